@@ -1,0 +1,34 @@
+"""A knowledge graph in Oxigraph, and features from it for scikit-learn."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from kb.errors import InputError, KbError, QueryError, StoreError, UnknownNameError
+
+if TYPE_CHECKING:
+    from kb.base import KnowledgeBase
+
+# Imported on first use, so that `kb --help` does not wait for scikit-learn.
+_HOMES = {
+    "KnowledgeBase": "kb.base",
+    "SemanticFeatures": "kb.features",
+    "PathFeatures": "kb.features",
+    "ProbitClassifier": "kb.learn.probit",
+    "OrdinalProbit": "kb.learn.probit",
+    "ProbitRegressor": "kb.learn.probit",
+}
+
+__all__ = [
+    "InputError",
+    "KbError",
+    "KnowledgeBase",
+    "QueryError",
+    "StoreError",
+    "UnknownNameError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kb' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

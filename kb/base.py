@@ -1,0 +1,109 @@
+"""The way into a store from Python."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from kb.errors import StoreError
+from kb.resources import SAMPLE
+from kb.state import State
+from kb.store.manifest import Source
+
+if TYPE_CHECKING:
+    import rdflib
+
+PathLike = str | os.PathLike[str]
+
+
+class KnowledgeBase:
+    """A store folder: `path`, else `$KB_STORE`, else `./.kb`. Only `load` creates one.
+
+    An open knowledge base blocks nobody, and each call sees the latest finished load.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        self.path = Path(path or os.environ.get("KB_STORE") or ".kb").expanduser().absolute()
+        self._state: State | None = None
+
+    def __repr__(self) -> str:
+        return f"KnowledgeBase({str(self.path)!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KnowledgeBase, (self.path,)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the store's files. A later call opens them again."""
+        self._state = None
+
+    @property
+    def state(self) -> State:
+        """The latest commit. Hold on to it to make several calls on the very same data."""
+        state = self._state
+        if state is None or not state.is_current():
+            state = self._state = State.open(self.path)
+        if not state.manifest.sources:
+            raise StoreError(f"The store at {self.path} is empty. Fill it with `kb load PATH`.")
+        return state
+
+    def load(
+        self,
+        *paths: PathLike,
+        sample: bool = False,
+        persons: PathLike | None = None,
+        profile: PathLike | None = None,
+        relation: str | None = None,
+        language: str | None = None,
+        base: str | None = None,
+        skip_bad_lines: bool = False,
+    ) -> list[Source]:
+        """Load files, or folders laid out like the Cup's. A failure leaves the store as it was."""
+        from kb.load import transaction
+
+        options = transaction.LoadOptions(
+            persons=Path(persons) if persons else None,
+            profile=Path(profile) if profile else None,
+            relation=relation,
+            language=language,
+            base=base,
+            skip_bad_lines=skip_bad_lines,
+        )
+        self.close()
+        wanted = [Path(path).expanduser() for path in paths] + [SAMPLE] * sample
+        return transaction.load(self.path, wanted, options)
+
+    def unload(self, *sources: PathLike) -> list[Source]:
+        """Remove what came from these files or folders."""
+        from kb.load import transaction
+
+        self.close()
+        return transaction.unload(self.path, [str(source) for source in sources])
+
+    def info(self) -> dict[str, Any]:
+        """What the store holds, as plain values."""
+        from kb.info import describe_store
+
+        return describe_store(self.state)
+
+    def query(self, query: str, **options: Any) -> Any:
+        from kb.query.explore import run_query
+
+        return run_query(self.state, query, **options)
+
+    def paths(self, start: str, end: str, **options: Any) -> Any:
+        from kb.query.paths import find_paths
+
+        return find_paths(self.state, start, end, **options)
+
+    @property
+    def graph(self) -> rdflib.Graph:
+        from kb.query.graph import rdflib_graph
+
+        return rdflib_graph(self.state)

@@ -1,0 +1,1 @@
+"""The graph that the sources add up to: in Oxigraph, as integers, and by name."""

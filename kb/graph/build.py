@@ -1,0 +1,129 @@
+"""Join the RDF sources and the tables into one graph: its snapshot, names and stored pairs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kb.graph import terms
+from kb.graph.facts import tie_tables
+from kb.graph.lookup import write_lookup
+from kb.graph.matching import Rank
+from kb.graph.naming import Naming, in_language
+from kb.graph.relations import find_relation, new_relation
+from kb.graph.scan import GraphScan
+from kb.graph.snapshot import write_snapshot
+from kb.profile import Profile, merge, recognise, shipped_profiles
+from kb.store.sources import scan
+
+
+def build_graph(
+    folder: Path,
+    *,
+    rdf_parts: Sequence[Path],
+    persons: pl.DataFrame,
+    facts: pl.DataFrame,
+    type_lists: pl.DataFrame,
+    own_profiles: Sequence[Profile],
+    language: str,
+) -> None:
+    shipped = shipped_profiles()
+    graph = GraphScan(rdf_parts, merge(list(shipped.values()), own_profiles))
+    written = sorted({*facts["relation"], *type_lists["relation"]})
+    recognised = recognise(graph.predicate_counts, written)
+    profile = merge([shipped[name] for name in recognised], own_profiles)
+    relations = {
+        text: find_relation(text, profile, graph.predicate_counts) or new_relation(text, profile)
+        for text in written
+    }
+
+    naming = Naming(graph, profile, language)
+    person_nodes = naming.add_persons(persons)
+    pairs = [pl.DataFrame(schema={"predicate": pl.String, "entity": pl.Int32, "type": pl.Int32})]
+    for relation in {relation.predicate: relation for relation in relations.values()}.values():
+        spelt = [text for text in written if relations[text].predicate == relation.predicate]
+        own = pl.col("relation").is_in(spelt)
+        pairs.append(
+            tie_tables(
+                graph, naming, relation, facts.filter(own), type_lists.filter(own), person_nodes
+            )
+        )
+
+    stored = pl.concat(pairs).unique()
+    _write(folder, graph, naming, stored, person_nodes, profile, language)
+    summary = {"profiles": recognised, "relations": {k: v.predicate for k, v in relations.items()}}
+    (folder / "graph.json").write_text(json.dumps(summary), "utf-8")
+
+
+def _write(
+    folder: Path,
+    graph: GraphScan,
+    naming: Naming,
+    stored: pl.DataFrame,
+    persons: np.ndarray,
+    profile: Profile,
+    language: str,
+) -> None:
+    """Renumber the nodes in the order of their IRIs, so that the order of loading leaves no trace."""
+    facts = stored.drop_nulls()
+    fact_edges = [facts["entity"], graph.predicates.add(facts["predicate"]), facts["type"]]
+    edges = np.concatenate([graph.edges, np.column_stack(fact_edges).astype(np.int32)])
+    label_predicate = profile.predicates("label")[0]
+    if not naming.new_nodes.is_empty():
+        graph.predicates.add(pl.Series([label_predicate]))
+        graph.with_literals.add(label_predicate)
+    iris, place = graph.nodes.sort()
+    predicates, predicate_place = graph.predicates.sort()
+    for column, places in enumerate((place, predicate_place, place)):
+        edges[:, column] = places[edges[:, column]]
+    has_literals = [predicate in graph.with_literals for predicate in predicates]
+    write_snapshot(folder, iris, predicates.to_list(), has_literals, edges)
+    np.save(folder / "persons.npy", np.unique(place[persons]))
+
+    def renumbered(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return frame.with_columns(pl.Series(name, place).gather(frame[name]) for name in columns)
+
+    def first_by_node(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.unique("node", keep="first", maintain_order=True).sort("node")
+
+    names = renumbered(naming.table, "node")
+    write_lookup(names.unique().sort("key", "rank", "node", "name"), folder / "names.parquet")
+    shown = names.filter(pl.col("rank") != Rank.ALIAS.value).sort("rank", maintain_order=True)
+    write_lookup(first_by_node(shown.select("node", "name")), folder / "labels.parquet")
+    described = in_language(graph.literals, profile.predicates("description"), language)
+    described = described.filter(pl.col("foreign") < 2).select("node", description="text")
+    write_lookup(first_by_node(renumbered(described, "node")), folder / "descriptions.parquet")
+    stored = renumbered(stored, "entity", "type").sort(pl.all())
+    stored.write_parquet(folder / "pairs.parquet")
+
+    def term(nodes: pl.Series) -> pl.Expr:
+        return terms.term_of(pl.lit(iris.gather(nodes)))
+
+    facts, labels = stored.drop_nulls(), renumbered(naming.new_nodes, "node")
+    literals = pl.Series(
+        [json.dumps(n, ensure_ascii=False) for n in labels["name"]], dtype=pl.String
+    )
+    added = [
+        facts.select(
+            subject=term(facts["entity"]),
+            predicate=terms.term_of(pl.col("predicate")),
+            object=term(facts["type"]),
+        ),
+        labels.select(
+            subject=term(labels["node"]),
+            predicate=pl.lit(f"<{label_predicate}>"),
+            object=literals + f"@{language}",
+        ),
+    ]
+    pl.concat(added).with_columns(graph=pl.lit(None, pl.String)).write_parquet(
+        folder / "added.parquet"
+    )
+
+
+def read_added_triples(folder: Path) -> pl.DataFrame:
+    """The triples that tables add to the RDF sources: their facts, and labels for new nodes."""
+    return scan(folder / "added.parquet").collect()

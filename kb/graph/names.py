@@ -1,0 +1,140 @@
+"""From names to nodes and back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from kb.errors import UnknownNameError
+from kb.graph.lookup import Lookup, node_series
+from kb.graph.matching import Rank, best_candidates, find_candidates, fold
+from kb.graph.snapshot import Snapshot
+from kb.profile import Profile
+
+_PROBLEMS_SHOWN = 5
+
+
+class Names:
+    def __init__(self, folder: Path, snapshot: Snapshot, profile: Profile) -> None:
+        self._snapshot = snapshot
+        self._profile = profile
+        self._names = Lookup(folder / "names.parquet")
+        self._labels = Lookup(folder / "labels.parquet")
+        self._descriptions = Lookup(folder / "descriptions.parquet")
+
+    @property
+    def table(self) -> pl.LazyFrame:
+        """Every name, label and alias, as (key, name, node, rank)."""
+        return self._names.table
+
+    @property
+    def description_table(self) -> pl.LazyFrame:
+        """One row (node, description) for each described node, sorted by node."""
+        return self._descriptions.table
+
+    def labels(self, ids: ArrayLike) -> list[str]:
+        """The name to show for each node: its best name, else its IRI, shortened."""
+        nodes = node_series(ids)
+        labels = self._labels.map("node", nodes, "name")
+        missing = labels.is_null().arg_true()
+        if len(missing):
+            iris = self._snapshot.iris(nodes.gather(missing).to_numpy())
+            labels = labels.scatter(missing, [self._profile.shorten(iri) for iri in iris])
+        return labels.to_list()
+
+    def descriptions(self, ids: ArrayLike) -> list[str | None]:
+        return self._descriptions.map("node", node_series(ids), "description").to_list()
+
+    def spellings(self, texts: Iterable[str], ids: ArrayLike) -> list[str]:
+        """Each text where it is exactly a name of its node, else that node's label."""
+        asked = pl.DataFrame([pl.Series("name", list(texts), pl.String), node_series(ids)])
+        known = self._names.rows("key", asked.select(fold(pl.col("name"))).to_series())
+        known = known.filter(pl.col("rank") != Rank.IN_FACTS.value)
+        known = known.select("name", "node", kept="name").unique()
+        kept = asked.join(known, on=["name", "node"], how="left", maintain_order="left")["kept"]
+        return kept.fill_null(pl.Series(self.labels(ids), dtype=pl.String)).to_list()
+
+    def candidates(self, texts: Iterable[str], among: np.ndarray | None = None) -> pl.Series:
+        """For each text, the nodes that fit it best, or null. Nodes in `among` beat all others."""
+        asked = pl.Series("text", list(texts), pl.String).str.strip_chars()
+        found = find_candidates(
+            asked,
+            self._profile,
+            lambda keys: self._names.rows("key", keys),
+            lambda iris: node_series(self._snapshot.ids(iris)).replace(-1, None),
+        )
+        if among is not None:
+            inside = pl.Series("inside", np.isin(found["node"].to_numpy(), among))
+            found = found.with_columns(inside)
+            found = found.filter(pl.col("inside") == pl.col("inside").max().over("text"))
+        best = best_candidates(found)
+        return asked.to_frame().join(best, on="text", how="left", maintain_order="left")["nodes"]
+
+    def resolve(
+        self,
+        texts: Iterable[str],
+        *,
+        among: np.ndarray | None = None,
+        where: Callable[[int], str] | None = None,
+    ) -> np.ndarray:
+        """The node that each name, id or IRI means.
+
+        Unknown names and namesakes raise an error, in which `where` says where a row came from.
+        """
+        texts = [text if isinstance(text, str) else str(text) for text in texts]
+        nodes = self.candidates([str(text) for text in texts], among)
+        unresolved = (nodes.list.len().fill_null(0) != 1).arg_true()
+        if len(unresolved):
+            problems = [
+                (f"{where(row)}: " if where else "") + self._problem(texts[row], nodes[row], among)
+                for row in unresolved[:_PROBLEMS_SHOWN]
+            ]
+            if len(unresolved) > _PROBLEMS_SHOWN:
+                problems.append(f"... and {len(unresolved) - _PROBLEMS_SHOWN:,} more rows.")
+            raise UnknownNameError("\n".join(problems))
+        return nodes.list.first().cast(pl.Int32).to_numpy()
+
+    def _problem(self, text: str, nodes: pl.Series | None, among: np.ndarray | None) -> str:
+        if nodes is not None:
+            return namesakes_message(text, self._snapshot.iris(nodes.to_numpy()), self._profile)
+        close = self.close_matches(text, among)
+        if not close:
+            return f'"{text}" is not in the store. Check its spelling, or load a file that has it.'
+        return f'"{text}" is not in the store. Did you mean {" or ".join(map(_quoted, close))}?'
+
+    def close_matches(self, text: str, among: np.ndarray | None = None) -> list[str]:
+        from rapidfuzz import fuzz, process
+
+        table = self.table.filter(pl.col("rank") <= Rank.IN_FACTS.value)
+        if among is not None and len(among):
+            table = table.filter(pl.col("node").is_in(node_series(among).implode()))
+        names = table.select("key", "name").unique("key", maintain_order=True).collect()
+        key = pl.select(fold(pl.lit(text[:200]))).item()
+        hits = process.extract(key, names["key"].to_list(), scorer=fuzz.ratio, score_cutoff=70)
+        close = [names["name"][row] for _, _, row in hits]
+        if not close and key:
+            close = self.labels(self.search(text, limit=3))
+        return close[:3]
+
+    def search(self, text: str, *, limit: int = 10) -> np.ndarray:
+        """Nodes with a word of a name that starts with `text`: exact, then best connected, first."""
+        key = pl.select(fold(pl.lit(text))).item()
+        column = pl.col("key")
+        fits = column.str.starts_with(key) | column.str.contains(f" {key}", literal=True)
+        hits = self.table.filter(fits).select("node", inexact=column != key).collect()
+        hits = hits.with_columns(degree=self._snapshot.degrees(hits["node"].to_numpy()))
+        ordered = hits.sort("inexact", -pl.col("degree"), "node")["node"]
+        return ordered.unique(maintain_order=True).head(limit).to_numpy()
+
+
+def _quoted(name: str) -> str:
+    return f'"{name}"'
+
+
+def namesakes_message(text: str, iris: list[str], profile: Profile) -> str:
+    shown = ", ".join(profile.shorten(iri) for iri in iris[:_PROBLEMS_SHOWN])
+    return f'"{text}" is the name of {len(iris)} nodes ({shown}). Write the id of the one you mean.'

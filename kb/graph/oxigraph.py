@@ -1,0 +1,63 @@
+"""Build the Oxigraph databases that answer SPARQL. Once built, they are only ever read."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+import pyoxigraph as ox
+
+from kb.graph import terms
+from kb.parallel import spread
+from kb.store.files import SEAL
+
+
+def clone(database: Path, to: Path) -> None:
+    """Copy a closed database at almost no cost: its large files never change, so they are shared."""
+    for file in database.iterdir():
+        if file.suffix in (".sst", ".blob"):
+            os.link(file, to / file.name)
+        elif file.name not in (SEAL, "LOCK") and not file.name.startswith("LOG"):
+            shutil.copyfile(file, to / file.name)
+
+
+class Loader:
+    def __init__(self, folder: Path) -> None:
+        self._store = ox.Store(folder)
+
+    def add(self, quads: pl.DataFrame) -> None:
+        named = quads.filter(pl.col("graph").is_not_null())
+        quads = pl.concat([terms.merged(quads), named])
+        # Sources were validated when they were read, so the parser may skip its checks.
+        plain = terms.to_nquads(quads.filter(~terms.has_blank_node()))
+        if plain:
+            self._store.bulk_load(plain, ox.RdfFormat.N_QUADS, lenient=True)
+        # bulk_load would give blank nodes new names, which the snapshot would not know.
+        blank = terms.to_nquads(quads.filter(terms.has_blank_node()))
+        if blank:
+            self._store.bulk_extend(ox.parse(blank, ox.RdfFormat.N_QUADS, lenient=True))
+
+    def add_parts(self, parts: Sequence[Path]) -> None:
+        for _ in spread(
+            lambda part: self.add(terms.read_quads(part)), parts, "Indexing for SPARQL"
+        ):
+            pass
+
+    def close(self) -> None:
+        # Oxigraph has no close(): the database closes when its last reference goes.
+        del self._store
+
+
+@contextmanager
+def loading(folder: Path, start_from: Path | None) -> Iterator[Loader]:
+    if start_from:
+        clone(start_from, folder)
+    loader = Loader(folder)
+    try:
+        yield loader
+    finally:
+        loader.close()

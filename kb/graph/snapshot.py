@@ -1,0 +1,103 @@
+"""The graph as memory-mapped integer arrays. Literals are left out."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from kb.graph.lookup import Lookup, node_series, write_lookup
+from kb.store.cache import load_arrays, save_arrays
+
+
+class Snapshot:
+    """Nodes and predicates are numbered in the order of their IRIs.
+
+    The edges at node `n` are positions `offsets[n]:offsets[n + 1]` of `steps` and `neighbours`,
+    sorted by step, then neighbour. A step is twice the predicate's number, plus one if the edge
+    points at `n`.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        arrays = load_arrays(folder)
+        self.offsets = arrays["offsets"]
+        self.steps = arrays["steps"]
+        self.neighbours = arrays["neighbours"]
+        self.has_literals = arrays["has_literals"]
+        self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
+        self.node_count = len(self.offsets) - 1
+        self._nodes = Lookup(folder / "nodes.parquet")
+
+    @cached_property
+    def predicate_numbers(self) -> dict[str, int]:
+        return {iri: number for number, iri in enumerate(self.predicates)}
+
+    def ids(self, iris: Iterable[str]) -> np.ndarray:
+        """The number of each node, or -1."""
+        found = self._nodes.map("iri", pl.Series(iris, dtype=pl.String), "node")
+        return found.fill_null(-1).to_numpy()
+
+    def iris(self, ids: ArrayLike) -> list[str]:
+        return self._nodes.map("node", node_series(ids), "iri").to_list()
+
+    def edges(self, predicate: str) -> tuple[np.ndarray, np.ndarray]:
+        """The subjects and objects of a predicate's triples, sorted."""
+        step = 2 * self.predicate_numbers.get(predicate, -1)
+        positions = np.flatnonzero(self.steps == step)
+        subjects = np.searchsorted(self.offsets, positions, side="right") - 1
+        return subjects.astype(np.int32), self.neighbours[positions]
+
+    def degrees(self, ids: np.ndarray) -> np.ndarray:
+        return self.offsets[ids + 1] - self.offsets[ids]
+
+
+def write_snapshot(
+    folder: Path,
+    nodes: pl.Series,
+    predicates: Sequence[str],
+    has_literals: Sequence[bool],
+    edges: np.ndarray,
+) -> None:
+    """`nodes` and `predicates` are sorted; `edges` has rows (subject, predicate, object)."""
+    write_lookup(
+        pl.DataFrame({"node": np.arange(len(nodes), dtype=np.int32), "iri": nodes}),
+        folder / "nodes.parquet",
+    )
+    (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
+    arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
+    save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
+
+
+def _adjacency(edges: np.ndarray, node_count: int, step_count: int) -> dict[str, np.ndarray]:
+    subjects, predicates, objects = edges.T
+    span = max(node_count * step_count, 1)
+    offsets = np.zeros(node_count + 1, dtype=np.int64)
+    steps, neighbours = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    # Sorting one packed integer an edge is far faster than sorting by three keys. Nodes go in
+    # ranges small enough for the packed number to fit, which is one range up to the Cup's size.
+    width = max(1, min(node_count, np.iinfo(np.int64).max // span))
+    for first in range(0, node_count, width):
+        keys = []
+        for near, backwards, far in ((subjects, 0, objects), (objects, 1, subjects)):
+            inside = (near >= first) & (near < first + width)
+            key = (near[inside] - np.int64(first)) * step_count + 2 * predicates[inside] + backwards
+            keys.append(key * node_count + far[inside])
+        packed = np.concatenate(keys)
+        del keys, key
+        packed.sort()
+        packed = packed[np.diff(packed, prepend=-1) != 0]
+        count = min(width, node_count - first)
+        ends = np.searchsorted(packed, np.arange(1, count + 1) * span)
+        offsets[first + 1 : first + count + 1] = offsets[first] + ends
+        neighbours.append((packed % node_count).astype(np.int32))
+        steps.append((packed // node_count % max(step_count, 1)).astype(np.int32))
+    return {
+        "offsets": offsets,
+        "steps": np.concatenate(steps),
+        "neighbours": np.concatenate(neighbours),
+    }

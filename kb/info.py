@@ -1,0 +1,45 @@
+"""A summary of what a store holds."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kb.state import State
+from kb.store.manifest import FORMAT, Scope
+
+
+def describe_store(state: State) -> dict[str, Any]:
+    def count_triples() -> dict[str, int]:
+        answer: Any = state.oxigraph.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
+        return {"triples": int(next(answer)["n"].value)}
+
+    triples = state.cache.arrays(Scope.GRAPH, "triple-count", None, count_triples)["triples"]
+    relations = []
+    for relation in state.relations():
+        pairs = state.stored_pairs(relation)
+        relations.append(
+            {
+                "name": relation.name,
+                "predicate": relation.predicate,
+                "pairs": len(pairs),
+                "entities": len(np.unique(pairs[:, 0])),
+                "types": len(np.unique(pairs[:, 1])),
+            }
+        )
+    return {
+        "store": str(state.root),
+        "format": FORMAT,
+        "profiles": list(state.profile.names),
+        "language": state.manifest.language,
+        "triples": triples.item(),
+        "nodes": state.snapshot.node_count,
+        "predicates": len(state.snapshot.predicates),
+        "descriptions": state.names.description_table.select(pl.len()).collect().item(),
+        "entities with text": len(state.corpus.entities),
+        "relations": relations,
+        "sources": [asdict(source) for source in state.manifest.sources],
+    }

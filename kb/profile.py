@@ -1,0 +1,164 @@
+"""Vocabulary profiles: which predicate means what, read from the Turtle files in `ontologies/`."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import pyoxigraph as ox
+
+from kb.errors import InputError
+from kb.resources import ONTOLOGIES
+
+ROLE = "urn:triplescore:role:"
+_TERM = "urn:triplescore:profile:"
+_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+_BASE_PROFILE = "rdfs"
+_LOCAL_NAME = re.compile(r"\w(?:[\w.-]*[\w-])?")
+
+# One way to follow a role: a chain of (predicate, whether it is followed backwards).
+RolePath = tuple[tuple[str, bool], ...]
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A type-like relation. `settings` holds whatever else its profile says of it."""
+
+    name: str
+    predicate: str
+    inverses: tuple[str, ...] = ()
+    settings: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Profile:
+    names: tuple[str, ...] = ()
+    prefixes: Mapping[str, str] = field(default_factory=dict)
+    roles: Mapping[str, list[RolePath]] = field(default_factory=dict)
+    relations: tuple[Relation, ...] = ()
+    namespaces: tuple[str, ...] = ()
+    id_namespaces: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+    ignored_prefixes: tuple[str, ...] = ()
+
+    def predicates(self, role: str) -> list[str]:
+        """The plain predicates that play a role, such as "label"."""
+        paths = self.roles.get(role, [])
+        return [path[0][0] for path in paths if len(path) == 1 and not path[0][1]]
+
+    def ignores(self, predicate: str) -> bool:
+        return predicate in self.ignored or predicate.startswith(self.ignored_prefixes)
+
+    def shorten(self, iri: str) -> str:
+        """A prefixed name where a prefix fits, else the IRI."""
+        for prefix, namespace in sorted(self.prefixes.items(), key=lambda item: -len(item[1])):
+            if iri.startswith(namespace) and _LOCAL_NAME.fullmatch(iri[len(namespace) :]):
+                return f"{prefix}:{iri[len(namespace) :]}"
+        return iri
+
+    def expand(self, text: str) -> str:
+        """The IRI that `<iri>` or a prefixed name stands for; other text is returned as it is."""
+        if text.startswith("<") and text.endswith(">"):
+            return text[1:-1]
+        prefix, colon, local = text.partition(":")
+        return self.prefixes[prefix] + local if colon and prefix in self.prefixes else text
+
+
+def parse_profile(text: str, name: str) -> Profile:
+    try:
+        parser = ox.parse(text, format=ox.RdfFormat.TURTLE)
+        facts: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for quad in parser:
+            facts[quad.subject][quad.predicate.value.removeprefix(_TERM)].append(quad.object)
+    except SyntaxError as error:
+        raise InputError.at(name, error.lineno, f"{error.msg}. A profile is Turtle.") from None
+
+    def values(term: str) -> tuple[str, ...]:
+        return tuple(value.value for about in facts.values() for value in about.get(term, []))
+
+    def step(node: Any) -> tuple[str, bool]:
+        inverse = facts.get(node, {}).get("inverseOf")
+        return (inverse[0].value, True) if inverse else (node.value, False)
+
+    def path(node: Any) -> RolePath:
+        steps: list[tuple[str, bool]] = []
+        while (cell := facts.get(node, {})).get(_RDF + "rest") and len(steps) < len(facts):
+            steps += map(step, cell[_RDF + "first"])
+            node = cell[_RDF + "rest"][0]
+        return tuple(steps) or (step(node),)
+
+    roles, relations = {}, []
+    for subject, about in facts.items():
+        if subject.value.startswith(ROLE):
+            roles[subject.value.removeprefix(ROLE)] = [path(node) for node in about.get("is", [])]
+        elif "relation" in about:
+            settings = {term: found[0].value for term, found in about.items()}
+            if "predicate" not in settings:
+                problem = f"relation {settings['relation']} needs a profile:predicate."
+                raise InputError.at(name, None, problem)
+            inverses = tuple(node.value for node in about.get("inverse", []))
+            relations.append(
+                Relation(settings["relation"], settings["predicate"], inverses, settings)
+            )
+    return Profile(
+        names=(name,),
+        prefixes={key: iri for key, iri in parser.prefixes.items() if iri != _TERM},
+        roles=roles,
+        relations=tuple(relations),
+        namespaces=values("recognises"),
+        id_namespaces=values("idNamespace"),
+        ignored=values("ignores"),
+        ignored_prefixes=values("ignoresPrefix"),
+    )
+
+
+@cache
+def shipped_profiles() -> dict[str, Profile]:
+    paths = sorted(ONTOLOGIES.glob("*.ttl"))
+    return {path.stem: parse_profile(path.read_text("utf-8"), path.stem) for path in paths}
+
+
+def merge(profiles: Sequence[Profile], own: Sequence[Profile] = ()) -> Profile:
+    """Join profiles, the first taking precedence. A role in a user's `own` replaces theirs."""
+    roles: dict[str, list[RolePath]] = defaultdict(list)
+    overridden = {role for profile in own for role in profile.roles}
+    for profile in [*own, *profiles]:
+        for role, paths in profile.roles.items():
+            if profile in own or role not in overridden:
+                roles[role] += [path for path in paths if path not in roles[role]]
+    everything = [*own, *profiles]
+
+    def joined(attribute: str) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(v for one in everything for v in getattr(one, attribute)))
+
+    return Profile(
+        names=joined("names"),
+        prefixes={key: iri for one in reversed(everything) for key, iri in one.prefixes.items()},
+        roles=dict(roles),
+        relations=joined("relations"),
+        namespaces=joined("namespaces"),
+        id_namespaces=joined("id_namespaces"),
+        ignored=joined("ignored"),
+        ignored_prefixes=joined("ignored_prefixes"),
+    )
+
+
+def recognise(predicate_counts: Mapping[str, int], relation_names: Iterable[str]) -> list[str]:
+    """The shipped profiles that the data uses, most used first, and the base profile last."""
+    shipped = shipped_profiles()
+    use = {
+        name: sum(n for iri, n in predicate_counts.items() if iri.startswith(profile.namespaces))
+        for name, profile in shipped.items()
+    }
+    found = sorted((name for name in use if use[name]), key=lambda name: -use[name])
+    if not predicate_counts:
+        # With tables and no graph, the names of their relations are all there is to go by.
+        wanted = set(relation_names)
+        known = {name: len(wanted & {r.name for r in shipped[name].relations}) for name in shipped}
+        best = max(known, key=lambda name: known[name])
+        found = [best] if known[best] else []
+    return [*found, _BASE_PROFILE]

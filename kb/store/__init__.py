@@ -1,0 +1,1 @@
+"""The store folder: its manifest, its sources, its caches and their locks."""

@@ -1,0 +1,58 @@
+"""What was loaded, kept as Parquet parts in `sources/<digest>/`."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from kb.errors import StoreError
+from kb.store import files
+from kb.store.manifest import Kind, Source
+
+# Sentences are fetched one at a time for explanations, so their row groups are small.
+_ROW_GROUP = {Kind.SENTENCES: 2_000, Kind.TEXTS: 500}
+
+
+def write_source(
+    root: Path, name: str, kind: Kind, relation: str, batches: Iterable[pl.DataFrame]
+) -> Source:
+    """Store the batches, of which there is at least one. No manifest lists the result yet."""
+    content = hashlib.sha256(f"{kind}\n{relation}\n".encode())
+    rows = 0
+    with files.workspace(root / "tmp") as workspace:
+        draft = workspace / "draft"
+        draft.mkdir()
+        for number, batch in enumerate(batches):
+            text = io.BytesIO()
+            batch.write_csv(text, include_header=False, separator="\x1f", quote_style="never")
+            content.update(text.getbuffer())
+            rows += batch.height
+            batch.write_parquet(
+                draft / f"{number:06}.parquet",
+                compression_level=1,
+                statistics=False,
+                row_group_size=_ROW_GROUP.get(kind),
+            )
+        source = Source(name, kind, content.hexdigest()[:24], rows, relation)
+        final = root / "sources" / source.digest
+        if not files.is_intact(final):
+            files.publish(draft, final)
+    return source
+
+
+def source_parts(root: Path, source: Source) -> list[Path]:
+    folder = root / "sources" / source.digest
+    if not files.is_intact(folder):
+        raise StoreError(
+            f"The store's copy of {source.name} is damaged. Load that file again, or unload it."
+        )
+    return sorted(folder.glob("*.parquet"))
+
+
+def scan(path: Path | list[Path]) -> pl.LazyFrame:
+    """Scan Parquet files, taking no character of their paths for a pattern."""
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)

@@ -1,0 +1,1 @@
+"""The text associated with entities, as an entity by word matrix."""

@@ -1,0 +1,158 @@
+"""The associated text of every entity: its word counts, its popularity and its sentences."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from kb.parallel import spread
+from kb.progress import notify
+from kb.store.cache import load_arrays, save_arrays
+from kb.store.manifest import Kind, Scope, Source
+from kb.store.sources import scan, source_parts
+from kb.text.counting import MENTION, WordCounts, add_up, count_words, regroup
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+
+def matrix_arrays(name: str, matrix: sparse.csr_array) -> dict[str, np.ndarray]:
+    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+    return {
+        f"{name}_{part}": array
+        for part, array in {**parts, "shape": np.array(matrix.shape)}.items()
+    }
+
+
+def matrix_from(name: str, arrays: Mapping[str, np.ndarray]) -> sparse.csr_array:
+    parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
+    return sparse.csr_array(parts, shape=tuple(arrays[f"{name}_shape"]))
+
+
+def positions(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Where each value stands in a sorted array, or -1."""
+    if not len(sorted_values):
+        return np.full(len(values), -1)
+    found = np.minimum(np.searchsorted(sorted_values, values), len(sorted_values) - 1)
+    return np.where(sorted_values[found] == values, found, -1)
+
+
+class Corpus:
+    """Row `i` of `counts` and of `popularity` belongs to node `entities[i]`."""
+
+    def __init__(self, folder: Path, parts: list[Path]) -> None:
+        arrays = load_arrays(folder)
+        self._folder = folder
+        self._parts = parts
+        self._part_starts = arrays["part_starts"]
+        self._mentions = matrix_from("mentions", arrays)
+        self.entities = arrays["entities"]
+        self.popularity = arrays["popularity"]
+        self.counts = matrix_from("counts", arrays)
+
+    @cached_property
+    def words(self) -> pl.Series:
+        return scan(self._folder / "words.parquet").collect().to_series()
+
+    def rows(self, entities: np.ndarray) -> np.ndarray:
+        """The row of each entity, or -1 if it has no text."""
+        return positions(self.entities, entities)
+
+    def sentences(self, entity: int) -> Iterator[str]:
+        """An entity's sentences and texts without their markup, read only as they are needed."""
+        (row,) = self.rows(np.array([entity]))
+        if row < 0:
+            return
+        numbers = np.sort(self._mentions[[row]].indices)
+        parts = np.searchsorted(self._part_starts, numbers, side="right") - 1
+        for part in np.unique(parts):
+            wanted = numbers[parts == part] - self._part_starts[part]
+            for run in np.split(wanted, np.flatnonzero(np.diff(wanted) > 2_000) + 1):
+                rows = (
+                    scan(self._parts[part]).slice(int(run[0]), int(run[-1] - run[0]) + 1).collect()
+                )
+                for text in rows["text"].gather(run - run[0]):
+                    yield text if "entity" in rows.columns else re.sub(MENTION, r"\2", text)
+
+
+def open_corpus(state: State) -> Corpus:
+    kinds = (Kind.SENTENCES, Kind.TEXTS)
+    parts = state.parts(*kinds)
+
+    def build(folder: Path) -> None:
+        sources = state.manifest.of_kind(*kinds)
+        counted = [_source_counts(state, source) for source in sources]
+        for source, counts in zip(sources, counted, strict=True):
+            if source.kind is Kind.TEXTS:
+                _report_unmatched(state, source, counts.names)
+        total = counted[0] if len(counted) == 1 else add_up(counted)
+        sizes = [scan(part).select(pl.len()).collect().item() for part in parts]
+        write_corpus(folder, total, _nodes_of(state, total.names), np.cumsum([0, *sizes]))
+
+    return Corpus(state.cache.folder(Scope.CORPUS, "corpus", None, build), parts)
+
+
+def write_corpus(
+    folder: Path, total: WordCounts, nodes: np.ndarray, part_starts: np.ndarray
+) -> None:
+    """`nodes` has the node of each name, or -1. A name with no word to count gets no row."""
+    nodes = np.where(np.diff(total.counts.indptr) > 0, nodes, -1)
+    entities = np.unique(nodes[nodes >= 0])
+    rows = positions(entities, nodes).astype(np.int32)
+    counts = regroup(total.counts, rows, None, (len(entities), len(total.words)))
+    counts.sort_indices()
+    mentions = regroup(total.mentions, rows, None, (len(entities), total.mentions.shape[1]))
+    arrays = {"entities": entities, "popularity": mentions.sum(axis=1), "part_starts": part_starts}
+    save_arrays(
+        folder, arrays | matrix_arrays("counts", counts) | matrix_arrays("mentions", mentions)
+    )
+    total.words.rename("word").to_frame().write_parquet(folder / "words.parquet")
+
+
+def _nodes_of(state: State, names: pl.Series) -> np.ndarray:
+    nodes = state.names.candidates(names)
+    if (nodes.list.len() > 1).any():
+        # Of namesakes, text is about the one that has a type to score.
+        typed = [state.graph_pairs(relation)[:, 0] for relation in state.relations()]
+        narrowed = state.names.candidates(names, np.concatenate([state.persons, *typed]))
+        nodes = pl.select(pl.when(nodes.list.len() > 1).then(narrowed).otherwise(nodes)).to_series()
+    single = pl.when(nodes.list.len() == 1).then(nodes.list.first()).otherwise(-1)
+    return pl.select(single).to_series().to_numpy()
+
+
+def _report_unmatched(state: State, source: Source, names: pl.Series) -> None:
+    unmatched = names.filter(_nodes_of(state, names) < 0)
+    if len(unmatched):
+        notify(
+            f"{source.name}: {len(unmatched):,} of {len(names):,} entities, such as "
+            f'"{unmatched[0]}", match no node or several. Their text is kept, and unused until they do.'
+        )
+
+
+def _count_part(part: Path) -> WordCounts:
+    return count_words(scan(part).collect())
+
+
+def _source_counts(state: State, source: Source) -> WordCounts:
+    """Counts go by name, not by node, so that a change to the graph does not undo them."""
+
+    def build(folder: Path) -> None:
+        total = add_up(spread(_count_part, source_parts(state.root, source), "Counting words"))
+        save_arrays(
+            folder,
+            matrix_arrays("counts", total.counts) | matrix_arrays("mentions", total.mentions),
+        )
+        for name, strings in (("names", total.names), ("words", total.words)):
+            strings.rename(name).to_frame().write_parquet(folder / f"{name}.parquet")
+
+    folder = state.cache.folder(source, "word-counts", None, build)
+    names, words = (scan(folder / f"{n}.parquet").collect().to_series() for n in ("names", "words"))
+    arrays = load_arrays(folder)
+    return WordCounts(names, words, matrix_from("counts", arrays), matrix_from("mentions", arrays))

@@ -1,0 +1,75 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from kb import KnowledgeBase
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_settings(monkeypatch):
+    monkeypatch.delenv("KB_STORE", raising=False)
+    monkeypatch.delenv("KB_QUERIES", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data sets, which is no part of the project."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets in ../shared/data are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cup_base(shared, tmp_path_factory):
+    """The Cup excerpt, loaded once. Tests must not load more into it."""
+    base = KnowledgeBase(tmp_path_factory.mktemp("cup") / "store")
+    base.load(shared / "cup")
+    return base
+
+
+@pytest.fixture(scope="session")
+def sample_base(tmp_path_factory):
+    """The bundled sample, loaded once. Tests must not load more into it."""
+    base = KnowledgeBase(tmp_path_factory.mktemp("sample") / "store")
+    base.load(sample=True)
+    return base
+
+
+@pytest.fixture
+def make_base(tmp_path_factory):
+    """make_base({"graph.ttl": "...", "profession.kb": "..."}) loads files into a new store."""
+
+    def make(files, **options):
+        folder = tmp_path_factory.mktemp("base")
+        for name, content in files.items():
+            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        base = KnowledgeBase(folder / "store")
+        base.load(*(folder / name for name in files), **options)
+        return base
+
+    return make
+
+
+@pytest.fixture
+def run_kb(tmp_path):
+    """Run the real command in a new process. A traceback always fails the test."""
+
+    def run(*arguments, store=None, check=True, **options):
+        environment = {**os.environ, **({"KB_STORE": str(store)} if store else {})}
+        command = [sys.executable, "-m", "triplescore", *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, **options
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == check, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,3 @@
+from triplescore.cli import main
+
+main()

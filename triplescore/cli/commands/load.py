@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triplescore.cli.options import Store, open_base
+
+
+def load(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files, or folders laid out like the Cup's.")
+    ] = None,
+    sample: Annotated[bool, typer.Option("--sample", help="Load the bundled demo data.")] = False,
+    persons: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep only the triples about the persons in this file."),
+    ] = None,
+    profile: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own vocabulary profile, in Turtle.")
+    ] = None,
+    relation: Annotated[
+        str | None,
+        typer.Option(help="The relation of the tables. Default: each file's name up to its dot."),
+    ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="The language of labels and descriptions; at first, en.")
+    ] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="IRI", help="Resolve relative IRIs against this.")
+    ] = None,
+    skip_bad_lines: Annotated[
+        bool, typer.Option("--skip-bad-lines", help="Load the good lines and save the bad ones.")
+    ] = False,
+    store: Store = None,
+) -> None:
+    """Load RDF, facts, human scores and text into the store."""
+    sources = open_base(store).load(
+        *paths or [],
+        sample=sample,
+        persons=persons,
+        profile=profile,
+        relation=relation,
+        language=language,
+        base=base,
+        skip_bad_lines=skip_bad_lines,
+    )
+    for source in sources:
+        typer.echo(
+            f"Loaded {Path(source.name).name} ({source.kind}, {source.rows:,} rows)", err=True
+        )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(load)
