@@ -338,7 +338,7 @@ def _kernel_arrays(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np
 
 def _read_only(array: np.ndarray) -> np.ndarray:
     """A view of the one kind that the kernels are compiled for, in memory or memory-mapped."""
-    view = np.require(array, requirements="CAE").view()
+    view = np.require(np.asarray(array), requirements=["C", "A"]).view()
     view.flags.writeable = False
     return view
 
