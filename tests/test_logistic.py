@@ -72,6 +72,13 @@ def test_empty_rows_and_contradicting_copies_do_no_harm(C):
     np.testing.assert_allclose(probabilities(fit, X), expected, atol=5e-3)
 
 
+def test_the_largest_c_converges_on_short_nearly_separable_rows():
+    X, y = documents(1_000, words_per_row=6)
+    fit = fit_logistic_cv(X, y, Cs=[1e4])
+    expected = cross_val_predict(liblinear(1e4), X, y, cv=5, method="decision_function")
+    assert np.mean((fit.held_out > 0) == (expected > 0)) > 0.99
+
+
 def test_rows_without_any_word_get_even_odds():
     fit = fit_logistic_cv(sparse.csr_array((10, 4)), [0, 1] * 5)
     assert fit.intercept == 0 and not fit.weights.any() and not fit.held_out.any()

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -19,16 +20,18 @@ from kb.errors import InputError
 
 DEFAULT_CS = tuple(np.logspace(-4, 4, 10))
 
-_FOLD_TOLERANCE = 1e-4  # scikit-learn's default, under liblinear's stopping rule.
-_FINAL_TOLERANCE = 1e-6
+# For liblinear's stopping rule. At its default, 1e-4, rounding off early can change the best C.
+_TOLERANCE = 1e-5
 _MAX_NEWTON_STEPS = 50
 _MAX_CONJUGATE_STEPS = 100
 _CONJUGATE_TOLERANCE = 0.1
-_LINE_SEARCH_STEPS = 4
+_STRAGGLER_SHARE = 0.3
+_MAX_LINE_SEARCH_STEPS = 30
+_FLAT_SLOPE = 0.02  # As a share of the slope where the step starts.
 # A stored Gram matrix pays while it has few cells per non-zero of X, and fits in 256 MB.
 _GRAM_CELLS_PER_NON_ZERO = 30
 _MAX_GRAM_ROWS = 8_000
-_DENSE_COLUMN_SHARE = 0.02  # Columns in more rows than this are multiplied faster as dense.
+_DENSE_COLUMN_SHARE = 0.1  # Columns in more rows than this are multiplied faster as dense.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,13 +66,13 @@ def fit_logistic_cv(
 
     gram = _Gram(matrix, store=True)
     costs = (grid[:, None, None] * trains).reshape(-1, n_rows)
-    mixes, decisions = _minimise(gram, signs, costs, np.zeros_like(costs), _FOLD_TOLERANCE)
+    mixes, decisions = _minimise(gram, signs, costs, np.zeros_like(costs))
     held_out = decisions.reshape(-1, folds, n_rows)[:, fold_of_row, np.arange(n_rows)]
     correct = (held_out > 0) == (signs > 0)
     best = int(np.argmax(sum(correct[:, ~train].mean(axis=1) for train in trains)))
 
     start = mixes.reshape(-1, folds, n_rows)[best].mean(axis=0, keepdims=True)
-    mix = _minimise(gram, signs, np.full((1, n_rows), grid[best]), start, _FINAL_TOLERANCE)[0][0]
+    mix = _minimise(gram, signs, np.full((1, n_rows), grid[best]), start)[0][0]
     return LogisticFit(matrix.T @ mix, float(mix.sum()), float(grid[best]), held_out[best].copy())
 
 
@@ -83,7 +86,7 @@ def fit_logistic(
         raise InputError("sample_weight must hold a finite, non-negative number for each row.")
     costs = _checked_cs([C])[:, None] * weights
     gram = _Gram(matrix, store=False)
-    mix = _minimise(gram, signs, costs, np.zeros_like(costs), _FINAL_TOLERANCE)[0][0]
+    mix = _minimise(gram, signs, costs, np.zeros_like(costs))[0][0]
     return LogisticFit(matrix.T @ mix, float(mix.sum()), float(C), np.full(len(signs), np.nan))
 
 
@@ -100,7 +103,7 @@ class _Gram:
             common = frequency > max(2, _DENSE_COLUMN_SHARE * n_rows)
             dense, rare = self.rows[:, common].toarray(), self.rows[:, ~common]
             self.stored = dense @ dense.T
-            self.stored += (rare @ rare.T).toarray()
+            _add_products(*_compressed(rare), *_compressed(rare.tocsc()), self.stored)
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         columns = np.ascontiguousarray(vectors.T, dtype=self.rows.dtype)
@@ -112,8 +115,31 @@ class _Gram:
         return np.add(product.T, vectors.sum(axis=1, keepdims=True), order="C")
 
 
+def _compressed(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data
+
+
+@njit(cache=True, nogil=True)
+def _add_products(
+    row_starts: np.ndarray,
+    columns: np.ndarray,
+    row_values: np.ndarray,
+    column_starts: np.ndarray,
+    rows: np.ndarray,
+    column_values: np.ndarray,
+    gram: np.ndarray,
+) -> None:
+    """Add XX' to `gram`, given X by rows and by columns. SciPy would build it as sparse first."""
+    for row in range(len(gram)):
+        products = gram[row]
+        for at in range(row_starts[row], row_starts[row + 1]):
+            column, value = columns[at], row_values[at]
+            for other in range(column_starts[column], column_starts[column + 1]):
+                products[rows[other]] += value * column_values[other]
+
+
 def _minimise(
-    gram: _Gram, signs: np.ndarray, costs: np.ndarray, start: np.ndarray, tolerance: float
+    gram: _Gram, signs: np.ndarray, costs: np.ndarray, start: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Solve one problem per row of `costs`. Returns their mixes `a` and their decision values.
 
@@ -124,7 +150,7 @@ def _minimise(
     decisions = gram.times(mixes) if mixes.any() else np.zeros_like(mixes)
     pull_at_zero = costs * signs / 2
     balance = max(1, min((signs > 0).sum(), (signs < 0).sum())) / len(signs)
-    goal = (tolerance * balance) ** 2 * np.abs(_dot(pull_at_zero, gram.times(pull_at_zero)))
+    goal = (_TOLERANCE * balance) ** 2 * np.abs(_dot(pull_at_zero, gram.times(pull_at_zero)))
 
     active = np.arange(len(costs))
     for _ in range(_MAX_NEWTON_STEPS):
@@ -137,21 +163,28 @@ def _minimise(
         if not len(active):
             break
         curvature = (pull * (1 - miss))[unsolved]
-        step, step_image = _newton_step(gram, curvature, descent[unsolved], descent_image[unsolved])
-        length = _step_length(signs, costs[active], decisions[active], step, step_image)
+        step, step_image = _newton_step(
+            gram, curvature, descent[unsolved], descent_image[unsolved], goal[active] / 2
+        )
+        flat = _FLAT_SLOPE * np.abs(_dot(descent[unsolved], step_image))
+        length = _step_length(signs, costs[active], decisions[active], step, step_image, flat)
         mixes[active] += length * step
         decisions[active] += length * step_image
     return mixes, decisions
 
 
 def _newton_step(
-    gram: _Gram, curvature: np.ndarray, residual: np.ndarray, residual_image: np.ndarray
+    gram: _Gram,
+    curvature: np.ndarray,
+    residual: np.ndarray,
+    residual_image: np.ndarray,
+    negligible_error: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Solve (I + X'DX) step = residual roughly, by conjugate gradients; D is `curvature`."""
     step, step_image = np.zeros_like(residual), np.zeros_like(residual)
     direction, direction_image = residual, residual_image
     error = _dot(residual, residual_image)
-    goal = _CONJUGATE_TOLERANCE**2 * error
+    goal = np.maximum(_CONJUGATE_TOLERANCE**2 * error, negligible_error)
     active = np.arange(len(residual))
     for _ in range(_MAX_CONJUGATE_STEPS):
         bent = direction + curvature * direction_image
@@ -165,7 +198,8 @@ def _newton_step(
         direction = residual + carried * direction
         direction_image = residual_image + carried * direction_image
         going = error > goal[active]
-        if not going.any():
+        # A product for a few stragglers costs nearly as much as one for all, so they wait.
+        if going.sum() <= _STRAGGLER_SHARE * len(step):
             break
         if not going.all():
             active, error, curvature = active[going], error[going], curvature[going]
@@ -180,23 +214,28 @@ def _step_length(
     decisions: np.ndarray,
     step: np.ndarray,
     step_image: np.ndarray,
+    flat: np.ndarray,
 ) -> np.ndarray:
-    """Minimise the loss along each step, by Newton's method kept inside a bracket.
+    """Find where along each step the loss's slope is within `flat`, by bracketed Newton steps.
 
-    At a large C the best length is well over 1, and finding it saves many Gram products.
+    At a large C the best length may be well over 1, or so small that a longer step diverges.
     """
     margins, gains = signs * decisions, signs * step_image
     penalty_slope, penalty_curvature = _dot(step, decisions), np.abs(_dot(step, step_image))
     length = np.ones(len(step))
     low, high = np.zeros_like(length), np.full_like(length, 8.0)
-    for _ in range(_LINE_SEARCH_STEPS):
+    for _ in range(_MAX_LINE_SEARCH_STEPS):
         miss = _miss_probability(margins + length[:, None] * gains)
         pull = costs * miss * gains
         slope = penalty_slope + length * penalty_curvature - pull.sum(axis=1)
+        found = np.abs(slope) <= flat
+        if found.all():
+            break
         low, high = np.where(slope < 0, length, low), np.where(slope < 0, high, length)
         proposed = length - slope / (penalty_curvature + _dot(pull, (1 - miss) * gains))
-        length = np.where((low <= proposed) & (proposed <= high), proposed, (low + high) / 2)
-    return length[:, None]
+        proposed = np.where((low < proposed) & (proposed < high), proposed, (low + high) / 2)
+        length = np.where(found, length, proposed)
+    return np.where(found, length, low)[:, None]
 
 
 def _miss_probability(margins: np.ndarray) -> np.ndarray:
