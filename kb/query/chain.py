@@ -1,0 +1,128 @@
+"""A plan in the numbers of one snapshot: which steps and nodes each hop may take."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from kb.query.plan import Hop, Plan, PropertyPath
+from kb.query.roles import IGNORED, meanings
+from kb.store.manifest import Kind, Scope
+from kb.store.sources import scan
+
+if TYPE_CHECKING:
+    from kb.graph.snapshot import Snapshot
+    from kb.state import State
+
+
+@dataclass(frozen=True)
+class Chain:
+    """`allowed[i]` has a flag for each step of the snapshot; `visible` flags those not left out."""
+
+    snapshot: Snapshot
+    plan: Plan
+    allowed: list[np.ndarray]
+    visible: np.ndarray
+    blank_nodes: range
+
+    @classmethod
+    def of(cls, state: State, plan: Plan, without: Collection[str] = ()) -> Chain:
+        visible = ~np.repeat(_flags(state, without), 2)
+        allowed = [_allowed_steps(state, hop) & visible for hop in plan.hops]
+        needs_blanks = any("blank" in hop.never for hop in plan.hops)
+        blank_nodes = _blank_nodes(state) if needs_blanks else range(0)
+        return cls(state.snapshot, plan, allowed, visible, blank_nodes)
+
+    def admits(self, hop: int, nodes: np.ndarray) -> np.ndarray:
+        """Which of the nodes are of a kind that the hop may end at."""
+        if "blank" not in self.plan.hops[hop].never:
+            return np.ones(len(nodes), dtype=bool)
+        return (nodes < self.blank_nodes.start) | (nodes >= self.blank_nodes.stop)
+
+    def step_terms(self, hop: int, variable: str) -> list[str] | None:
+        """What each step binds the variable to, or None if this hop does not bind it."""
+        arms = self.plan.hops[hop].arms
+        if not any(variable in (arm.variable, *arm.constants) for arm in arms):
+            return None
+        terms = [""] * len(self.visible)
+        predicates = self.snapshot.predicates
+        for arm in arms:
+            if variable == arm.variable:
+                terms[arm.backwards :: 2] = [f"<{iri}>" for iri in predicates]
+            else:
+                terms[arm.backwards :: 2] = [arm.constants.get(variable, "")] * len(predicates)
+        return terms
+
+
+def _flags(state: State, iris: Collection[str]) -> np.ndarray:
+    """A flag for each predicate of the store: whether it is one of these."""
+    if IGNORED in iris:
+        iris = [*iris, *(path[0][0] for path in meanings("ignored", state))]
+    numbers = state.snapshot.predicate_numbers
+    flags = np.zeros(len(numbers), dtype=bool)
+    flags[[numbers[iri] for iri in iris if iri in numbers]] = True
+    return flags
+
+
+def _allowed_steps(state: State, hop: Hop) -> np.ndarray:
+    passing = ~_flags(state, hop.excluded)
+    for iris in hop.among:
+        passing &= _flags(state, iris)
+    allowed = np.zeros((len(passing), 2), dtype=bool)
+    for arm in hop.arms:
+        named = _flags(state, [arm.predicate]) if arm.predicate else True
+        allowed[:, int(arm.backwards)] = passing & named
+    return allowed.ravel()
+
+
+def _path_steps(path: PropertyPath) -> Iterator[Sequence]:
+    if path[0] == "step":
+        yield path[1:]
+    else:
+        for part in path[1:]:
+            yield from _path_steps(part)
+
+
+def may_meet_literals(plan: Plan, state: State) -> bool:
+    """Whether a match could hold a literal, which the snapshot lacks."""
+    has_literals = state.snapshot.has_literals
+    for hop, following in zip(plan.hops, [*plan.hops[1:], None], strict=True):
+        if hop.path:
+            iris, backwards = zip(*_path_steps(hop.path), strict=True)
+            if IGNORED in iris:
+                return True
+            reaches_literals = (has_literals & _flags(state, iris)).any()
+            if reaches_literals and any(backwards):
+                return True
+        else:
+            reaches_literals = (has_literals & _allowed_steps(state, hop)[::2]).any()
+        is_subject = following and [arm.backwards for arm in following.arms] == [False]
+        if not reaches_literals or is_subject or hop.node == "target":
+            continue
+        if "literal" not in hop.never or ("triple" not in hop.never and _has_triple_terms(state)):
+            return True
+    return False
+
+
+def _has_triple_terms(state: State) -> bool:
+    nested = pl.col("object").str.starts_with("<<").any()
+    return any(scan(part).select(nested).collect().item() for part in state.parts(Kind.RDF))
+
+
+def _blank_nodes(state: State) -> range:
+    """Nodes are numbered in the order of their names, so the blank ones are a range."""
+    snapshot = state.snapshot
+
+    def position(text: str) -> int:
+        nodes = range(snapshot.node_count)
+        return bisect_left(nodes, text, key=lambda node: snapshot.iris([node])[0])
+
+    found = state.cache.arrays(
+        Scope.GRAPH, "blank-nodes", None, lambda: {"range": [position("_:"), position("_;")]}
+    )
+    return range(*found["range"])

@@ -1,0 +1,163 @@
+"""From a feature query and some entities to a sparse matrix, on whichever engine fits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from kb.errors import InputError, QueryError, UnknownNameError
+from kb.profile import ROLE
+from kb.query import limits
+from kb.query.block import FeatureBlock, Rows
+from kb.query.library import FeatureQuery, QueryLibrary
+from kb.query.oxigraph_engine import run_on_oxigraph, seconds_per_row
+from kb.query.prepare import prepare
+from kb.query.roles import meanings
+from kb.query.sparse_engine import run_plan
+from kb.query.terms import node_iri, node_term, readable
+from kb.resources import QUERIES
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+_SAMPLE_ROWS = 50
+
+
+def extract(
+    state: State,
+    query: FeatureQuery,
+    entities: ArrayLike,
+    targets: ArrayLike | None = None,
+    *,
+    hidden: ArrayLike | None = None,
+    without: Iterable[str] = (),
+    engine: Literal["auto", "oxigraph"] = "auto",
+    timeout: float = limits.SECONDS_PER_ROW,
+) -> FeatureBlock:
+    """One row of features for each entity, or for each entity and target.
+
+    `hidden` holds (row, subject, predicate number, object): edges at the row's entity that the row
+    must not see. No row sees the predicates in `without`. `timeout` is Oxigraph's, for each row.
+    """
+    rows = make_rows(state, query, entities, targets, hidden, without)
+    plan = prepare(state, query).plan
+    inside = np.arange(len(rows))
+    if domain := query.metadata.get("domain"):
+        inside = np.flatnonzero(_in_domain(state, _classes(state, query, domain), rows))
+    asked = rows if len(inside) == len(rows) else rows.take(inside)
+    if not len(asked):
+        return FeatureBlock(sparse.csr_array((len(rows), 0), dtype=np.float32), [])
+    if plan and engine == "auto":
+        block = run_plan(state, query, plan, asked)
+    else:
+        block = run_on_oxigraph(state, query, asked, timeout)
+    if asked is not rows:
+        bounds = block.matrix.indptr[np.searchsorted(inside, np.arange(len(rows) + 1))]
+        cells = (block.matrix.data, block.matrix.indices, bounds)
+        block = FeatureBlock(sparse.csr_array(cells, (len(rows), len(block.keys))), block.keys)
+    if classes := query.metadata.get("range"):
+        block = block.where(_in_range(state, _classes(state, query, classes), block.keys, rows))
+    return block
+
+
+def make_rows(
+    state: State,
+    query: FeatureQuery,
+    entities: ArrayLike,
+    targets: ArrayLike | None,
+    hidden: ArrayLike | None,
+    without: Iterable[str],
+) -> Rows:
+    if query.is_pair and targets is None:
+        problem = "the query mentions $target, so it needs pairs. Give targets, or rename it."
+        raise QueryError.at(query.origin, None, problem)
+
+    def nodes(given: ArrayLike | None) -> np.ndarray:
+        ids = np.asarray(given, dtype=np.int32)
+        if ids.ndim != 1 or ((ids < 0) | (ids >= state.snapshot.node_count)).any():
+            raise InputError("Entities and targets are node numbers, as `names.resolve` gives.")
+        return ids
+
+    edges = np.asarray([] if hidden is None else hidden, dtype=np.int64).reshape(-1, 4)
+    rows = Rows(
+        nodes(entities),
+        nodes(targets) if query.is_pair else None,
+        edges[(edges >= 0).all(axis=1)],
+        tuple(iri for iri in without if iri in state.snapshot.predicate_numbers),
+    )
+    if rows.targets is not None and len(rows.targets) != len(rows):
+        raise InputError(f"There are {len(rows)} entities but {len(rows.targets)} targets.")
+    if not (rows.hidden[:, [1, 3]] == rows.entities[rows.hidden[:, :1]]).any(axis=1).all():
+        raise InputError("A hidden edge must start or end at the entity of its row.")
+    return rows
+
+
+def _classes(state: State, query: FeatureQuery, text: str) -> list[str]:
+    """The terms of the classes in a `domain` or `range` line."""
+    iris = []
+    for name in filter(None, map(str.strip, text.split(", "))):
+        role = state.profile.expand(name).removeprefix(ROLE)
+        if role != name and role in state.profile.roles:
+            iris += [path[0][0] for path in meanings(role, state)]
+            continue
+        try:
+            iris += state.snapshot.iris(state.names.resolve([name]))
+        except UnknownNameError as error:
+            problem = f"in its list of classes, which `, ` separates: {error}"
+            raise QueryError.at(query.origin, None, problem) from None
+    return list(map(node_term, iris))
+
+
+def _in_domain(state: State, classes: list[str], rows: Rows) -> np.ndarray:
+    query = QueryLibrary().get(QUERIES / "domains.rq")
+    found = extract(state, query, rows.entities, hidden=rows.hidden, without=rows.without)
+    return np.diff(found.aligned(sorted(set(classes))).indptr) > 0
+
+
+def _in_range(state: State, classes: list[str], keys: list[str], rows: Rows) -> np.ndarray:
+    """Which keys name no node outside the classes' domain."""
+    predicates = state.snapshot.predicate_numbers
+    iris = {term: node_iri(term) for key in keys for term in key.split("\t")}
+    nodes = {term: iri for term, iri in iris.items() if iri and iri not in predicates}
+    ids = state.snapshot.ids(list(nodes.values()))
+    inside = ids >= 0
+    asked = replace(rows, entities=ids[inside], targets=None, hidden=rows.hidden[:0])
+    inside[inside] = _in_domain(state, classes, asked)
+    outside = {term for term, is_inside in zip(nodes, inside, strict=True) if not is_inside}
+    return np.array([outside.isdisjoint(key.split("\t")) for key in keys], dtype=bool)
+
+
+def describe(state: State, query: FeatureQuery, keys: Sequence[str]) -> list[str]:
+    """A readable name for each key, such as "neighbours: ^dbo:starring Black Swan"."""
+    split = [[term for term in key.split("\t") if term] for key in keys]
+    names = readable(state, {term for terms in split for term in terms})
+    spelt = {term: "^" if term == '"^"' else f"{name} " for term, name in names.items()}
+    return [
+        f"{query.name}: {''.join(map(spelt.__getitem__, terms)).rstrip()}" if terms else query.name
+        for terms in split
+    ]
+
+
+def estimate_seconds(
+    state: State,
+    query: FeatureQuery,
+    entities: ArrayLike,
+    targets: ArrayLike | None = None,
+    *,
+    hidden: ArrayLike | None = None,
+    budget: float = 5.0,
+) -> float:
+    """How long Oxigraph would take for all rows, from about `budget` seconds on a sample.
+
+    It is 0 for a planned query, and a lower bound if one row alone outlasts the budget.
+    """
+    rows = make_rows(state, query, entities, targets, hidden, ())
+    if prepare(state, query).plan or not len(rows):
+        return 0.0
+    chosen = np.random.default_rng(0).choice(len(rows), min(_SAMPLE_ROWS, len(rows)), replace=False)
+    return len(rows) * seconds_per_row(state, query, rows.take(chosen), budget)

@@ -1,0 +1,10 @@
+"""Bounds on queries, far above real use, so that a runaway one is refused instead of obeyed."""
+
+MAX_QUERY_CHARACTERS = 1_000_000
+MAX_NESTING = 64
+MAX_COMPOSITION_DEPTH = 16
+MAX_FEATURES_PER_ROW = 1_000_000
+MAX_MEMORY_BYTES = 4 << 30
+SECONDS_PER_ROW = 120.0
+SECONDS_TO_PARSE = 10.0
+SECONDS_TO_EXPLORE = 60.0

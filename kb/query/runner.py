@@ -1,0 +1,178 @@
+"""Run a query on Oxigraph in a child process, under caps on time and memory."""
+
+from __future__ import annotations
+
+import json
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from kb.errors import QueryError
+from kb.graph.oxigraph import clone
+from kb.query import limits, worker
+from kb.query.library import FeatureQuery
+from kb.query.tokens import iri_of, prologue
+from kb.store.files import workspace
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+_WHY_REFUSED = {
+    "SERVICE": "SERVICE would call another machine. Only `kb query --allow-service` runs it.",
+    "GRAPH": "a feature query sees the default graph alone, which holds all data. Remove GRAPH.",
+    "FROM": "a feature query sees the default graph alone, which holds all data. Remove FROM.",
+}
+_UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
+
+
+class QueryTimeout(QueryError):
+    """A query ran out of time."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """`private` asks on a copy of the database, which hiding edges and `without` need."""
+
+    template: str = ""
+    refused: Sequence[str] = tuple(_WHY_REFUSED)
+    seconds: float | None = limits.SECONDS_PER_ROW
+    format: str = "tsv"
+    max_rows: int | None = None
+    limit: int | None = None
+    private: bool = False
+    without: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Request:
+    """Values for the template's slots, and the (subject, predicate, object) edges to hide."""
+
+    terms: dict[str, str] = field(default_factory=dict)
+    hidden: Sequence[Sequence[str]] = ()
+
+
+def check_syntax(state: State, query: FeatureQuery, refused: Sequence[str] = Job.refused) -> None:
+    for _ in frames(state, query, Job(refused=refused), ()):
+        pass
+
+
+def frames(
+    state: State, query: FeatureQuery, job: Job, requests: Iterable[Request]
+) -> Generator[tuple[bytes, bytes], None, None]:
+    """Yield READY, then for each request its DATA frames and DONE. Closing it ends the child."""
+    sources = list(dict.fromkeys(_with_used(query)))
+    with ExitStack() as stack:
+        database = state.oxigraph_path if job.template else None
+        if database and job.private:
+            copy = stack.enter_context(workspace(state.root / "tmp"))
+            clone(database, copy)
+            database = copy
+        settings = asdict(job) | {
+            "database": database and str(database),
+            "sources": [source.text for source in sources],
+            "prefixes": dict(state.profile.prefixes),
+            "base": query.path and query.path.absolute().as_uri(),
+            "memory": limits.MAX_MEMORY_BYTES,
+            "seconds_to_parse": limits.SECONDS_TO_PARSE,
+        }
+        orders, log = (stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(2))
+        orders.write(json.dumps(settings) + "\n")
+        orders.writelines(json.dumps(vars(request)) + "\n" for request in requests)
+        orders.seek(0)
+        command = [sys.executable, "-P", str(Path(worker.__file__))]
+        child = subprocess.Popen(command, stdin=orders, stdout=subprocess.PIPE, stderr=log)
+        stack.enter_context(child)
+        stack.callback(child.kill)
+        assert child.stdout
+        seconds: float | None = limits.SECONDS_TO_PARSE
+        for kind, data in _read_frames(child.stdout):
+            if kind == worker.FAILED:
+                raise _failure(json.loads(data), sources, job, state)
+            seconds = job.seconds
+            yield kind, data
+        if child.wait():
+            log.seek(0)
+            raise _death(child.returncode, log.read(), query.origin, seconds)
+
+
+def _with_used(query: FeatureQuery) -> Iterator[FeatureQuery]:
+    yield query
+    for used in dict.fromkeys(use.query for use in query.uses.values()):
+        yield from _with_used(used)
+
+
+def _read_frames(stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    while len(header := stream.read(worker.FRAME.size)) == worker.FRAME.size:
+        kind, length = worker.FRAME.unpack(header)
+        yield kind, stream.read(length)
+
+
+def _death(status: int, log: str, origin: str, seconds: float | None) -> Exception:
+    if status == -signal.SIGALRM:
+        problem = f"no answer within {seconds:g} s. Narrow the query, or raise the timeout."
+        return QueryTimeout.at(origin, None, problem)
+    if "alloc" in log:
+        problem = f"the query needs over {limits.MAX_MEMORY_BYTES >> 20:,} MB of memory. Narrow it."
+    else:
+        cause = log.strip().rpartition("\n")[2] or f"signal {-status}"
+        problem = f"Oxigraph stopped on this query ({cause}). Simplify it."
+    return QueryError.at(origin, None, problem)
+
+
+def _failure(
+    failure: dict[str, Any], sources: list[FeatureQuery], job: Job, state: State
+) -> Exception:
+    origin, message = sources[0].origin, failure["message"]
+    if failure["kind"] == "TooManyRows":
+        return too_many_features(origin)
+    if failure["kind"] != "SyntaxError":
+        return QueryError.at(origin, None, f"the query failed: {message or failure['kind']}.")
+    if failure["source"] is None:
+        problem = (
+            "the query is not valid once its roles, bound variables and used queries are filled "
+            "in. Do not assign to a bound variable, or use a role as a subject or an object."
+        )
+        return QueryError.at(origin, None, problem)
+    source = sources[failure["source"]]
+    return QueryError.at(source.origin, *_syntax_problem(source, message, job, state))
+
+
+def too_many_features(origin: str) -> Exception:
+    limit = limits.MAX_FEATURES_PER_ROW
+    problem = f"the query gives one entity more than {limit:,} answers. Filter or group them."
+    return QueryError.at(origin, None, problem)
+
+
+def _syntax_problem(
+    query: FeatureQuery, message: str, job: Job, state: State
+) -> tuple[int | None, str]:
+    declared, start = prologue(query.tokens)
+    prefixes = {**state.profile.prefixes, **declared}
+    if query.form in _UPDATES:
+        return query.tokens[start].line, "a query cannot change the store. Use `kb load`."
+    for token in query.tokens:
+        if token.symbol in job.refused:
+            return token.line, _WHY_REFUSED[token.symbol]
+        if token.kind == "unclosed":
+            return token.line, "a quote is never closed. Close it on the same line."
+        if token.kind == "name" and iri_of(token, prefixes) is None:
+            prefix = token.text.partition(":")[0]
+            return token.line, f"the prefix {prefix}: is unknown. Declare it with PREFIX."
+    found = re.match(r"error at (\d+):(\d+): (.*)", message, re.DOTALL)
+    if not found:
+        return None, f"syntax error: {message}."
+    line, column = int(found[1]), int(found[2])
+    text = query.text.split("\n")[line - 1]
+    near = text[max(column - 40, 0) : column + 20].strip()
+    # Oxigraph's list of what it expected is mostly character classes; its sentences do help.
+    reasons = re.findall(r"(?:^|, |of |expected )([A-Z][a-z]* [a-z][^,]+)", found[3])
+    where = f"near `{near}`" if near else "at the end"
+    advice = reasons[0] if reasons else "Check the brackets, dots and keywords up to there"
+    return line, f"syntax error {where}. {advice}."

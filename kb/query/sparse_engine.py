@@ -1,0 +1,104 @@
+"""Run a planned query on the snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from kb.graph.terms import term_of
+from kb.parallel import spread
+from kb.query import limits
+from kb.query.arrays import Index, pieces
+from kb.query.block import FeatureBlock, Rows, number_keys
+from kb.query.chain import Chain
+from kb.query.edges import Hidden
+from kb.query.library import FeatureQuery
+from kb.query.meeting import can_meet, count_paths
+from kb.query.plan import Plan
+from kb.query.runner import too_many_features
+from kb.query.tally import Tally, renumbered, shared_codes
+from kb.query.walks import Walker
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+
+def run_plan(state: State, query: FeatureQuery, plan: Plan, rows: Rows) -> FeatureBlock:
+    chain = Chain.of(state, plan)
+    batches = list(_batches(state, rows))
+    count = partial(_count, state, plan, query.origin)
+    tallies = list(spread(count, _split(rows, batches), f"Features: {query.name}"))
+    codes, columns = shared_codes(tallies)
+    keys, key_of_code = number_keys(_keys(chain, codes))
+    parts = []
+    while tallies:
+        parts.append(renumbered(tallies.pop().matrix, key_of_code[columns.pop()], len(keys)))
+    matrix = sparse.vstack(parts, format="csr")
+    del parts
+    if not plan.counted:
+        matrix.data[:] = 1
+    return FeatureBlock(matrix[np.argsort(np.concatenate(batches[::-1]))], keys)
+
+
+def _batches(state: State, rows: Rows) -> Iterator[np.ndarray]:
+    """Rows that share a target, and that have a bounded number of edges between them."""
+    groups = [np.arange(len(rows))]
+    if rows.targets is not None:
+        by_target = Index(rows.targets)
+        groups = np.split(by_target.order, by_target.starts[1:-1])
+    for group in groups:
+        for piece in pieces(state.snapshot.degrees(rows.entities[group]) + 1):
+            yield group[piece]
+
+
+def _split(rows: Rows, batches: list[np.ndarray]) -> Iterator[Rows]:
+    ordered = rows.take(np.concatenate(batches))
+    hidden = ordered.hidden[np.argsort(ordered.hidden[:, 0], kind="stable")]
+    bounds = np.cumsum([0, *map(len, batches)])
+    hidden_bounds = np.searchsorted(hidden[:, 0], bounds)
+    for number, batch in enumerate(batches):
+        own = hidden[hidden_bounds[number] : hidden_bounds[number + 1]] - [bounds[number], 0, 0, 0]
+        targets = None if rows.targets is None else rows.targets[batch]
+        yield Rows(rows.entities[batch], targets, own, rows.without)
+
+
+def _count(state: State, plan: Plan, origin: str, batch: Rows) -> Tally:
+    chain = Chain.of(state, plan, batch.without)
+    hidden = Hidden(batch.entities, batch.hidden, len(chain.visible))
+    rows = np.arange(len(batch))
+    target = None if batch.targets is None else int(batch.targets[0])
+
+    def within_limit(tally: Tally) -> Tally:
+        if np.diff(tally.matrix.indptr).max() > limits.MAX_FEATURES_PER_ROW:
+            raise too_many_features(origin)
+        return tally
+
+    if target is not None and can_meet(chain):
+        return within_limit(count_paths(chain, hidden, rows, batch.entities, target))
+    nothing = rows[:0]
+    field_count = len(plan.hops) + len(plan.key_nodes)
+    total = Tally.of(len(batch), nothing, [nothing] * field_count, nothing)
+    for walks in Walker(chain, hidden, target).walks(rows, batch.entities):
+        fields = [*walks.steps, *(walks.nodes[number] for number in plan.key_nodes)]
+        ones = np.ones(len(walks.rows), dtype=np.float32)
+        total = within_limit(total.plus(Tally.of(len(batch), walks.rows, fields, ones)))
+    return total
+
+
+def _keys(chain: Chain, codes: np.ndarray) -> pl.Series:
+    plan, terms = chain.plan, {}
+    for number, nodes in zip(plan.key_nodes, codes[len(plan.hops) :], strict=True):
+        iris = pl.Series(chain.snapshot.iris(nodes), dtype=pl.String)
+        terms[plan.hops[number - 1].node] = pl.select(term_of(pl.lit(iris))).to_series()
+    for hop, steps in enumerate(codes[: len(plan.hops)]):
+        for variable in plan.key:
+            if (by_step := chain.step_terms(hop, variable)) is not None:
+                terms[variable] = pl.Series(by_step, dtype=pl.String).gather(steps)
+    if not terms:
+        return pl.Series([""] * codes.shape[1], dtype=pl.String)
+    return pl.DataFrame(terms).select(pl.concat_str(plan.key, separator="\t")).to_series()
