@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from kb.errors import StoreError
 from kb.resources import SAMPLE
@@ -13,6 +13,8 @@ from kb.store.manifest import Source
 
 if TYPE_CHECKING:
     import rdflib
+
+    from kb.load.transaction import Change
 
 PathLike = str | os.PathLike[str]
 
@@ -63,13 +65,13 @@ class KnowledgeBase:
         language: str | None = None,
         base: str | None = None,
         skip_bad_lines: bool = False,
-    ) -> list[Source]:
+    ) -> list[Change]:
         """Load files, or folders laid out like the Cup's. A failure leaves the store as it was."""
         from kb.load import transaction
 
         options = transaction.LoadOptions(
-            persons=Path(persons) if persons else None,
-            profile=Path(profile) if profile else None,
+            persons=Path(persons).expanduser() if persons else None,
+            profile=Path(profile).expanduser() if profile else None,
             relation=relation,
             language=language,
             base=base,
@@ -84,7 +86,16 @@ class KnowledgeBase:
         from kb.load import transaction
 
         self.close()
-        return transaction.unload(self.path, [str(source) for source in sources])
+        return transaction.unload(self.path, [os.path.expanduser(path) for path in sources])
+
+    def export(self, output: PathLike | BinaryIO, *, format: str | None = None) -> None:
+        """Write the graph to a binary stream, or to a file whose suffix names the format."""
+        from kb.export import export
+
+        if isinstance(output, str | os.PathLike):
+            export(self.state, Path(output).expanduser(), format)
+        else:
+            export(self.state, output, format)
 
     def info(self) -> dict[str, Any]:
         """What the store holds, as plain values."""

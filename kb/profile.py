@@ -17,6 +17,7 @@ from kb.resources import ONTOLOGIES
 ROLE = "urn:triplescore:role:"
 _TERM = "urn:triplescore:profile:"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 _BASE_PROFILE = "rdfs"
 _LOCAL_NAME = re.compile(r"\w(?:[\w.-]*[\w-])?")
 
@@ -68,26 +69,42 @@ class Profile:
         return self.prefixes[prefix] + local if colon and prefix in self.prefixes else text
 
 
+def is_iri(text: str) -> bool:
+    try:
+        ox.NamedNode(text)
+    except ValueError:
+        return False
+    return True
+
+
 def parse_profile(text: str, name: str) -> Profile:
+    if re.search(r"<<|\{\|", re.sub(r"(?m)^\s*#.*", "", text)):
+        raise InputError.at(name, None, "a profile cannot hold triple terms. Remove them.")
     try:
         parser = ox.parse(text, format=ox.RdfFormat.TURTLE)
         facts: dict[Any, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
         for quad in parser:
-            facts[quad.subject][quad.predicate.value.removeprefix(_TERM)].append(quad.object)
+            if not isinstance(quad.object, ox.Triple):
+                facts[quad.subject][quad.predicate.value.removeprefix(_TERM)].append(quad.object)
     except SyntaxError as error:
         raise InputError.at(name, error.lineno, f"{error.msg}. A profile is Turtle.") from None
+
+    def iri(node: Any) -> str:
+        if not isinstance(node, ox.NamedNode):
+            raise InputError.at(name, None, f"{node} stands where an IRI must. Write it as <...>.")
+        return node.value
 
     def values(term: str) -> tuple[str, ...]:
         return tuple(value.value for about in facts.values() for value in about.get(term, []))
 
     def step(node: Any) -> tuple[str, bool]:
         inverse = facts.get(node, {}).get("inverseOf")
-        return (inverse[0].value, True) if inverse else (node.value, False)
+        return (iri(inverse[0]), True) if inverse else (iri(node), False)
 
     def path(node: Any) -> RolePath:
         steps: list[tuple[str, bool]] = []
         while (cell := facts.get(node, {})).get(_RDF + "rest") and len(steps) < len(facts):
-            steps += map(step, cell[_RDF + "first"])
+            steps += map(step, cell[_RDF + "first"] or [node])
             node = cell[_RDF + "rest"][0]
         return tuple(steps) or (step(node),)
 
@@ -100,13 +117,13 @@ def parse_profile(text: str, name: str) -> Profile:
             if "predicate" not in settings:
                 problem = f"relation {settings['relation']} needs a profile:predicate."
                 raise InputError.at(name, None, problem)
-            inverses = tuple(node.value for node in about.get("inverse", []))
+            inverses = tuple(map(iri, about.get("inverse", [])))
             relations.append(
-                Relation(settings["relation"], settings["predicate"], inverses, settings)
+                Relation(settings["relation"], iri(about["predicate"][0]), inverses, settings)
             )
-    return Profile(
+    profile = Profile(
         names=(name,),
-        prefixes={key: iri for key, iri in parser.prefixes.items() if iri != _TERM},
+        prefixes={key: start for key, start in parser.prefixes.items() if start != _TERM},
         roles=roles,
         relations=tuple(relations),
         namespaces=values("recognises"),
@@ -114,6 +131,10 @@ def parse_profile(text: str, name: str) -> Profile:
         ignored=values("ignores"),
         ignored_prefixes=values("ignoresPrefix"),
     )
+    if profile == Profile(profile.names, profile.prefixes):
+        problem = f"it sets no role, relation or namespace. A profile's terms start with <{_TERM}>."
+        raise InputError.at(name, None, problem)
+    return profile
 
 
 @cache

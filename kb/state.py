@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -62,11 +63,7 @@ class State:
         return State, (self.root, self.manifest)
 
     def is_current(self) -> bool:
-        try:
-            latest = (self.root / MANIFEST).stat()
-        except FileNotFoundError:
-            return False
-        return self._pin is not None and os.path.samestat(os.fstat(self._pin), latest)
+        return self._pin is not None and files.is_open_as(self.root / MANIFEST, self._pin)
 
     def parts(self, *kinds: Kind) -> list[Path]:
         sources = self.manifest.of_kind(*kinds)
@@ -85,7 +82,7 @@ class State:
         return pl.concat([empty, *tables], how="diagonal")
 
     @cached_property
-    def _own_profiles(self) -> list[Profile]:
+    def own_profiles(self) -> list[Profile]:
         if not self.manifest.of_kind(Kind.PROFILE):
             return []
         return [parse_profile(*row) for row in self.table(Kind.PROFILE)["text", "name"].rows()]
@@ -99,7 +96,7 @@ class State:
                 persons=self.table(Kind.PERSONS),
                 facts=self.table(Kind.FACTS),
                 type_lists=self.table(Kind.TYPES),
-                own_profiles=self._own_profiles,
+                own_profiles=self.own_profiles,
                 language=self.manifest.language,
             )
 
@@ -112,7 +109,7 @@ class State:
     @cached_property
     def profile(self) -> Profile:
         shipped = shipped_profiles()
-        return merge([shipped[name] for name in self._summary["profiles"]], self._own_profiles)
+        return merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -135,11 +132,11 @@ class State:
 
     def relation(self, text: str) -> Relation:
         """The relation with this name, prefixed name or IRI."""
-        found = find_relation(text, self.profile, self.snapshot.predicate_numbers)
+        # A table's relation stays the one that it was tied to, whatever other tables added.
+        tied = self._summary["relations"].get(text)
+        found = find_relation(text, self.profile, [tied] if tied else self.snapshot.predicates)
         found = found or new_relation(text, self.profile)
-        if found.predicate not in self.snapshot.predicate_numbers and not any(
-            inverse in self.snapshot.predicate_numbers for inverse in found.inverses
-        ):
+        if not self._holds(found):
             known = ", ".join(relation.name for relation in self.relations())
             raise InputError(
                 f'The store has no relation "{text}". Give --relation '
@@ -147,14 +144,18 @@ class State:
             )
         return found
 
-    def relations(self) -> list[Relation]:
-        """The relations that have a `.kb` file; without any, those of the profile that occur."""
+    def _holds(self, relation: Relation) -> bool:
         numbers = self.snapshot.predicate_numbers
-        texts = sorted({source.relation for source in self.manifest.of_kind(Kind.FACTS)})
-        named = [(text, self._summary["relations"][text]) for text in texts]
-        named += [(relation.predicate, relation.predicate) for relation in self.profile.relations]
-        found = {iri: text for text, iri in reversed(named) if iri in numbers}
-        return sorted((self.relation(text) for text in found.values()), key=lambda r: r.name)
+        return any(iri in numbers for iri in (relation.predicate, *relation.inverses))
+
+    def relations(self) -> list[Relation]:
+        """The relations that have a `.kb` file, and those of the profile that the graph uses."""
+        texts = {source.relation for source in self.manifest.of_kind(Kind.FACTS) if source.rows}
+        texts |= {
+            relation.predicate for relation in self.profile.relations if self._holds(relation)
+        }
+        found = {relation.predicate: relation for relation in map(self.relation, sorted(texts))}
+        return sorted(found.values(), key=lambda relation: relation.name)
 
     def graph_pairs(self, relation: Relation) -> np.ndarray:
         """Every (entity, type) that the graph holds, by the relation or by an inverse, sorted."""
@@ -175,8 +176,8 @@ class State:
     def listed_types(self, relation: Relation) -> np.ndarray:
         return self._tabled(relation).filter(pl.col("entity").is_null())["type"].to_numpy()
 
-    def rdf_database(self, previous: State | None = None) -> Path:
-        """Oxigraph with the RDF sources alone. If `previous` had fewer, they are not read again."""
+    def rdf_database(self, previous: State | None = None, stop: Event | None = None) -> Path:
+        """Oxigraph with the RDF sources alone. Those that `previous` had are not read again."""
 
         def build(folder: Path) -> None:
             parts, start = self.parts(Kind.RDF), None
@@ -184,7 +185,7 @@ class State:
                 start = previous.cache.find(Scope.RDF, "oxigraph", ox.__version__)
                 parts = [part for part in parts if not start or part.parent.name not in done]
             with oxigraph.loading(folder, start) as loader:
-                loader.add_parts(parts)
+                loader.add_parts(parts, stop)
 
         return self.cache.folder(Scope.RDF, "oxigraph", ox.__version__, build)
 
@@ -208,7 +209,7 @@ class State:
     @contextmanager
     def scratch_oxigraph(self) -> Iterator[ox.Store]:
         """A private copy of the database that may be changed, and is thrown away afterwards."""
-        with files.workspace(self.root / "tmp") as folder:
+        with self.cache.workspace() as folder:
             oxigraph.clone(self.oxigraph_path, folder)
             yield ox.Store(folder)
 

@@ -17,7 +17,8 @@ from kb.graph.naming import Naming, in_language
 from kb.graph.relations import find_relation, new_relation
 from kb.graph.scan import GraphScan
 from kb.graph.snapshot import write_snapshot
-from kb.profile import Profile, merge, recognise, shipped_profiles
+from kb.profile import RDFS_LABEL, Profile, merge, recognise, shipped_profiles
+from kb.store.cache import save_arrays
 from kb.store.sources import scan
 
 
@@ -68,11 +69,11 @@ def _write(
     profile: Profile,
     language: str,
 ) -> None:
-    """Renumber the nodes in the order of their IRIs, so that the order of loading leaves no trace."""
+    """Renumber the nodes by their IRIs, so that the order of loading leaves no trace."""
     facts = stored.drop_nulls()
-    fact_edges = [facts["entity"], graph.predicates.add(facts["predicate"]), facts["type"]]
-    edges = np.concatenate([graph.edges, np.column_stack(fact_edges).astype(np.int32)])
-    label_predicate = profile.predicates("label")[0]
+    numbered = facts.select("entity", pl.Series(graph.predicates.add(facts["predicate"])), "type")
+    edges = np.concatenate([graph.edges, numbered.to_numpy()])
+    label_predicate = next(iter(profile.predicates("label")), RDFS_LABEL)
     if not naming.new_nodes.is_empty():
         graph.predicates.add(pl.Series([label_predicate]))
         graph.with_literals.add(label_predicate)
@@ -82,7 +83,7 @@ def _write(
         edges[:, column] = places[edges[:, column]]
     has_literals = [predicate in graph.with_literals for predicate in predicates]
     write_snapshot(folder, iris, predicates.to_list(), has_literals, edges)
-    np.save(folder / "persons.npy", np.unique(place[persons]))
+    save_arrays(folder, {"persons": np.unique(place[persons])})
 
     def renumbered(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
         return frame.with_columns(pl.Series(name, place).gather(frame[name]) for name in columns)

@@ -9,6 +9,7 @@ from kb.graph.matching import Rank
 from kb.graph.naming import ENTITY, TYPE, Naming
 from kb.graph.scan import GraphScan
 from kb.profile import Relation
+from kb.progress import notify
 
 
 def tie_tables(
@@ -42,24 +43,42 @@ def tie_tables(
         found = found.join(likeness, on="node", how="left")
         return _keep_highest(found, pl.col("likeness").fill_null(0))
 
+    known_nodes = len(graph.nodes.strings())
     listed_types = naming.resolve(listed, "type", TYPE, most_used_type)
     is_name = ~listed["type"].str.contains(r"[:/]|^\S+[.\d]\S*$").to_numpy()
     naming.add(listed["type"].filter(is_name), listed_types[is_name], Rank.LISTED)
     types = naming.resolve(facts, "type", TYPE, most_used_type)
 
     def likeliest_entity(found: pl.DataFrame) -> pl.DataFrame:
-        # Between namesakes, one that the graph already gives this relation is meant.
+        # A person beats an album of the same name, but two listed persons stay namesakes.
         has_relation = pl.col("node").is_in(known["entity"].implode())
         is_type = pl.col("node").is_in(known["type"].implode()) & ~has_relation
         found = found.filter(~is_type | (pl.col("rank") <= Rank.LISTED.value))
-        return found.filter(has_relation == has_relation.max().over("text", "rank"))
+        is_listed = pl.col("node").is_in(pl.Series(persons).implode())
+        likely = has_relation | is_listed
+        return found.filter(likely == likely.max().over("text", "rank"))
 
     entities = naming.resolve(facts, "entity", ENTITY, likeliest_entity)
+    _report_odd_first_rows(facts, entities, types, known_nodes)
     rows = pl.concat(
         [pl.DataFrame({"entity": entities, "type": types}), pl.DataFrame({"type": listed_types})],
         how="diagonal",
     )
     return rows.select(pl.lit(relation.predicate).alias("predicate"), "entity", "type")
+
+
+def _report_odd_first_rows(
+    facts: pl.DataFrame, entities: np.ndarray, types: np.ndarray, known_nodes: int
+) -> None:
+    """A header in words that no reader knows shows only now, as a fact about nothing."""
+    rows = facts.with_columns(new=entities >= known_nodes, new_type=types >= known_nodes, to=types)
+    odd = pl.col("file").is_first_distinct() & pl.col("new") & pl.col("new_type")
+    odd &= pl.col("to").is_unique() & (pl.col("new").mean().over("file") <= 0.5)
+    for row in rows.filter(odd).rows(named=True):
+        notify(
+            f'{row["file"]}, line {row["line"]}: "{row["entity"]}" and "{row["type"]}" are both '
+            "new to the graph. If this row is a header, remove it and load the file again."
+        )
 
 
 def _keep_highest(found: pl.DataFrame, quality: pl.Expr) -> pl.DataFrame:

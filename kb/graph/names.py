@@ -85,12 +85,12 @@ class Names:
 
         Unknown names and namesakes raise an error, in which `where` says where a row came from.
         """
-        texts = [text if isinstance(text, str) else str(text) for text in texts]
-        nodes = self.candidates([str(text) for text in texts], among)
+        asked = [str(text) for text in texts]
+        nodes = self.candidates(asked, among)
         unresolved = (nodes.list.len().fill_null(0) != 1).arg_true()
         if len(unresolved):
             problems = [
-                (f"{where(row)}: " if where else "") + self._problem(texts[row], nodes[row], among)
+                (f"{where(row)}: " if where else "") + self._problem(asked[row], nodes[row], among)
                 for row in unresolved[:_PROBLEMS_SHOWN]
             ]
             if len(unresolved) > _PROBLEMS_SHOWN:
@@ -121,7 +121,7 @@ class Names:
         return close[:3]
 
     def search(self, text: str, *, limit: int = 10) -> np.ndarray:
-        """Nodes with a word of a name that starts with `text`: exact, then best connected, first."""
+        """Nodes with a word in a name that starts with `text`; exact and well linked first."""
         key = pl.select(fold(pl.lit(text))).item()
         column = pl.col("key")
         fits = column.str.starts_with(key) | column.str.contains(f" {key}", literal=True)

@@ -12,12 +12,12 @@ from kb.errors import InputError
 from kb.graph.matching import Rank, best_candidates, expand_iri, find_candidates, fold, id_iri
 from kb.graph.names import namesakes_message
 from kb.graph.scan import GraphScan
-from kb.profile import Profile
+from kb.profile import Profile, is_iri
+from kb.progress import notify
 
 ENTITY = "urn:triplescore:entity:"
 TYPE = "urn:triplescore:type:"
-_IS_IRI = r'^(https?://|urn:)[^\s<>"{}|\\^`]+$'
-_NOT_IN_IRI = r'[\s<>"{}|\\^`\[\]%#]'
+_NOT_IN_IRI = r'[\s\p{C}\x{FFF0}-\x{FFFF}\x{E0000}-\x{E0FFF}<>"{}|\\^`\[\]%#]'
 
 Choice = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -25,7 +25,8 @@ Choice = Callable[[pl.DataFrame], pl.DataFrame]
 def in_language(literals: pl.DataFrame, predicates: list[str], language: str) -> pl.DataFrame:
     """Literals of these predicates, best first: `foreign` is 0, or 1 for no tag, or 2."""
     tag = pl.col("language")
-    own = (tag == language) | tag.str.starts_with(f"{language}-")
+    primary = language.partition("-")[0]
+    own = (tag == primary) | tag.str.starts_with(f"{primary}-")
     order = {iri: position for position, iri in enumerate(predicates)}
     return (
         literals.with_columns(pl.col("predicate").cast(pl.String))
@@ -35,11 +36,17 @@ def in_language(literals: pl.DataFrame, predicates: list[str], language: str) ->
         )
         .sort(
             "foreign",
-            ~tag.is_in([language, "en"]),
+            tag != language,
+            ~tag.is_in([primary, "en"]),
             pl.col("predicate").replace_strict(order, return_dtype=pl.Int32),
             "text",
         )
     )
+
+
+def _are_iris(texts: pl.Series) -> pl.Series:
+    likely = texts.filter(texts.str.contains("^(https?://|urn:)")).unique()
+    return texts.is_in(pl.Series(list(filter(is_iri, likely)), dtype=pl.String).implode())
 
 
 def _escaped(identifier: pl.Series) -> pl.Series:
@@ -47,6 +54,19 @@ def _escaped(identifier: pl.Series) -> pl.Series:
     return (
         identifier.replace(odd, [quote(text, safe="") for text in odd]) if len(odd) else identifier
     )
+
+
+def _report_conflicts(persons: pl.DataFrame) -> None:
+    """Both kinds can be meant, as namesakes and as aliases, so neither stops the load."""
+    distinct = persons.unique(["entity", "node"], keep="first", maintain_order=True)
+    for column, cause in (
+        ("entity", '"{entity}" has another id too. Tables must give these namesakes by id.'),
+        ("node", '{id} has another name too. "{entity}" is taken for the same person.'),
+    ):
+        repeats = distinct.filter(~pl.col(column).is_first_distinct())
+        for row in repeats.head(1).rows(named=True):
+            more = f" {repeats.height - 1:,} more rows are like it." if repeats.height > 1 else ""
+            notify(f"{row['file']}, line {row['line']}: {cause.format(**row)}{more}")
 
 
 class Naming:
@@ -114,13 +134,36 @@ class Naming:
         ]
         # The first namespace that has such a node, else simply the first.
         existing = [pl.when(self._by_iri(iris).is_not_null()).then(iris) for iris in spellings]
-        as_iri = pl.when(written.str.contains(_IS_IRI)).then(written)
-        nodes = self._scan.nodes.add(
-            pl.select(pl.coalesce(as_iri, *existing, spellings[0])).to_series()
+        found = pl.select(pl.coalesce(pl.when(_are_iris(written)).then(written), *existing))
+        rows = persons.with_columns(iri=found.to_series(), new=spellings[0])
+        rows = rows.with_columns(alien=pl.col("iri").is_null().all().over("file"))
+        rows = rows.with_columns(iri=pl.coalesce("iri", self._by_label(rows), "new"))
+        nodes = self._scan.nodes.add(rows["iri"])
+        rows = rows.with_columns(node=nodes)
+        self.add(rows["entity"], nodes, Rank.LISTED)
+        # Such an id cannot be worked out from its node's IRI, so it is kept as a name.
+        unlike = rows.filter(
+            pl.col("alien") & (pl.col("iri") != pl.col("new"))
+            | pl.col("iri").str.starts_with(ENTITY)
         )
-        self.add(persons["entity"], nodes, Rank.LISTED)
-        self._label_if_nameless(persons["entity"], nodes)
+        self.add(unlike["id"], unlike["node"].to_numpy(), Rank.ID)
+        self._label_if_nameless(rows["entity"], nodes)
+        _report_conflicts(rows)
         return nodes
+
+    def _by_label(self, persons: pl.DataFrame) -> pl.Series:
+        """For a file whose ids all belong to another graph: the one node that has each name."""
+        if not persons["alien"].any():
+            return pl.repeat(None, persons.height, dtype=pl.String, eager=True)
+        labelled = self.table.filter(pl.col("rank") == Rank.LABEL.value).select("key", "node")
+        labelled = labelled.unique().unique("key", keep="none").join(self._iris(), on="node")
+        key = fold(pl.col("entity"))
+        sole = pl.col("alien") & (pl.col("id").n_unique().over(key) == 1)
+        asked = persons.select("file", key=pl.when(sole).then(key))
+        found = asked.join(labelled, on="key", how="left", maintain_order="left")
+        for file, count in found.drop_nulls().group_by("file").len().rows():
+            notify(f"{file}: the graph has none of its ids, so {count:,} rows are matched by name.")
+        return found["iri"]
 
     def _label_if_nameless(self, names: pl.Series, nodes: np.ndarray) -> None:
         labelled = self.table.filter(pl.col("rank").is_in([Rank.LABEL, Rank.FOREIGN_LABEL]))
@@ -155,9 +198,9 @@ class Naming:
         text = pl.col("text")
         rows = texts.to_frame().with_columns(iri=expand_iri(text, self._profile))
         slugs = _escaped(rows.select(fold(text).str.replace_all(" ", "_")).to_series())
-        is_iri = rows["iri"].str.contains(_IS_IRI)
-        nodes = self._scan.nodes.add(rows["iri"].zip_with(is_iri, namespace + slugs))
-        named = rows.with_columns(node=nodes).filter(~is_iri)
+        as_iri = _are_iris(rows["iri"])
+        nodes = self._scan.nodes.add(rows["iri"].zip_with(as_iri, namespace + slugs))
+        named = rows.with_columns(node=nodes).filter(~as_iri)
         named = named.sort("text").unique("node", keep="first", maintain_order=True)
         self.add(named["text"], named["node"].to_numpy(), Rank.IN_FACTS)
         self._label_if_nameless(named["text"], named["node"].to_numpy())

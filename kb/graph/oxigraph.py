@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 import polars as pl
 import pyoxigraph as ox
@@ -17,10 +19,13 @@ from kb.store.files import SEAL
 
 
 def clone(database: Path, to: Path) -> None:
-    """Copy a closed database at almost no cost: its large files never change, so they are shared."""
+    """Copy a closed database at almost no cost, by sharing its large files, which never change."""
     for file in database.iterdir():
         if file.suffix in (".sst", ".blob"):
-            os.link(file, to / file.name)
+            try:
+                os.link(file, to / file.name)
+            except OSError:  # another disk, or another user's file
+                shutil.copyfile(file, to / file.name)
         elif file.name not in (SEAL, "LOCK") and not file.name.startswith("LOG"):
             shutil.copyfile(file, to / file.name)
 
@@ -41,10 +46,13 @@ class Loader:
         if blank:
             self._store.bulk_extend(ox.parse(blank, ox.RdfFormat.N_QUADS, lenient=True))
 
-    def add_parts(self, parts: Sequence[Path]) -> None:
-        for _ in spread(
-            lambda part: self.add(terms.read_quads(part)), parts, "Indexing for SPARQL"
-        ):
+    def add_parts(self, parts: Sequence[Path], stop: Event | None = None) -> None:
+        def add_part(part: Path) -> None:
+            if stop and stop.is_set():
+                raise CancelledError
+            self.add(terms.read_quads(part))
+
+        for _ in spread(add_part, parts, "Indexing for SPARQL"):
             pass
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from kb.errors import InputError
-from kb.profile import Profile, Relation, shipped_profiles
+from kb.profile import Profile, Relation, is_iri, shipped_profiles
 
 _NEW_RELATION = "urn:triplescore:relation:"
 
@@ -30,7 +30,9 @@ def find_relation(text: str, profile: Profile, predicates: Collection[str]) -> R
         listed = ", ".join(map(profile.shorten, matches))
         raise InputError(f'"{text}" could mean {listed}. Give one of them as --relation.')
     if not matches:
-        return None
+        # The same relation under this vocabulary's name for it.
+        alike = (r for r in profile.relations if r.settings.get("like") == text.casefold())
+        return next(map(_with_paper_settings, alike), None)
     for relation in profile.relations:
         if relation.predicate == matches[0]:
             return _with_paper_settings(relation)
@@ -41,6 +43,8 @@ def new_relation(text: str, profile: Profile) -> Relation:
     """The relation of a table whose name the graph does not know."""
     iri = profile.expand(text)
     if ":" in iri:
+        if not is_iri(iri):
+            raise InputError(f'"{text}" is not a valid IRI. Give --relation a name or an IRI.')
         return Relation(profile.shorten(iri), iri)
     name = text.casefold()
     return _with_paper_settings(Relation(name, _NEW_RELATION + quote(name, safe="")))

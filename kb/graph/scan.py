@@ -48,10 +48,9 @@ class GraphScan:
         self.with_literals: set[str] = set()
         roles = ("label", "alias", "description")
         self._wanted = [iri for role in roles for iri in vocabulary.predicates(role)]
-        empty = pl.DataFrame(schema=dict.fromkeys(terms.QUAD_COLUMNS, pl.String))
         edges, literals = [], []
         scanned = spread(lambda part: self._scan(terms.read_quads(part)), parts, "Numbering nodes")
-        for part_edges, part_literals, use in [self._scan(empty), *scanned]:
+        for part_edges, part_literals, use in [self._scan(terms.no_quads()), *scanned]:
             edges.append(part_edges)
             literals.append(part_literals)
             self.predicate_counts.update(dict(use.select("predicate", "len").iter_rows()))

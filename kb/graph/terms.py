@@ -17,6 +17,10 @@ SCORES_GRAPH = "urn:triplescore:scores"
 _TERM_IN_TRIPLE_TERM = re.compile(r'"(?:[^"\\]|\\.)*"|<[^<>\s]*>|(_:\S+)')
 
 
+def no_quads() -> pl.DataFrame:
+    return pl.DataFrame(schema=dict.fromkeys(QUAD_COLUMNS, pl.String))
+
+
 def is_node(term: pl.Expr) -> pl.Expr:
     """True for IRIs and blank nodes; triple terms count as literals."""
     return ~(term.str.starts_with('"') | term.str.starts_with("<<"))

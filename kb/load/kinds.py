@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from kb.errors import InputError
 from kb.graph.relations import relation_of_type_list
 from kb.load.rdf import rdf_format
 from kb.load.streams import plain_name
 from kb.progress import notify
+from kb.store.folder import MANIFEST
 from kb.store.manifest import Kind
 
 _KNOWN = (
@@ -23,6 +25,15 @@ _BY_SUFFIX = {
     ".types": Kind.TYPES,
     ".sentences": Kind.SENTENCES,
 }
+
+
+_NAMES_SHOWN = 5
+
+
+class File(NamedTuple):
+    path: Path
+    kind: Kind
+    relation: str = ""
 
 
 def relation_of_file(path: Path) -> str:
@@ -39,7 +50,7 @@ def kind_of(path: Path) -> tuple[Kind, str] | None:
         return kind, "" if kind is Kind.SENTENCES else relation_of_file(path)
     if name == "persons":
         return Kind.PERSONS, ""
-    if name.startswith("wiki-sentences"):
+    if re.fullmatch(r"wiki-sentences[^.]*(\.\d+)?", name):
         return Kind.SENTENCES, ""
     if relation := relation_of_type_list(name):
         return Kind.TYPES, relation
@@ -48,33 +59,59 @@ def kind_of(path: Path) -> tuple[Kind, str] | None:
     return None
 
 
-def find_files(paths: Iterable[Path]) -> list[tuple[Path, Kind, str]]:
-    """The files to load. A folder gives the files directly in it that are of a known kind."""
+def find_files(paths: Iterable[Path], relation: str | None = None) -> list[File]:
+    """The files to load. A folder gives the files directly in it that are of a known kind.
+
+    `relation` takes the place of the one in a file's name, and makes a plain table one of facts.
+    """
     found = []
     for path in paths:
         if not path.exists():
             raise InputError.at(path, None, "there is no such file or folder. Check the path.")
         if path.is_dir():
-            found += _files_in(path)
+            inside = _files_in(path)
+            if relation and len({file.relation for file in inside} - {""}) > 1:
+                problem = "it has tables of several relations. Give --relation with single files."
+                raise InputError.at(path, None, problem)
+            found += inside
+        elif relation and _is_plain_table(path):
+            found.append(File(path, Kind.FACTS, relation))
         elif kind := kind_of(path):
-            found.append((path, *kind))
+            found.append(File(path, *kind))
         else:
             problem = f"its name does not say what it holds. Name it as one of: {_KNOWN}."
             raise InputError.at(path, None, problem)
-    return found
+    return [file._replace(relation=file.relation and (relation or file.relation)) for file in found]
 
 
-def _files_in(folder: Path) -> list[tuple[Path, Kind, str]]:
-    found = []
+def _is_plain_table(path: Path) -> bool:
+    is_table = plain_name(path).endswith((".csv", ".tsv", ".txt"))
+    return is_table and kind_of(path) in (None, (Kind.TEXTS, "")) and _could_be_anything(path)
+
+
+def _could_be_anything(path: Path, kind: Kind = Kind.TEXTS) -> bool:
+    """Files of all sorts end in .csv or .json, so these are read only when named on their own."""
+    name = plain_name(path)
+    return name.endswith((".json", ".xml")) or (kind is Kind.TEXTS and not name.startswith("text"))
+
+
+def _files_in(folder: Path) -> list[File]:
+    if (folder / MANIFEST).exists() and (folder / "sources").is_dir():
+        problem = "this is a store. Open it with --store, or `kb export` it and load that file."
+        raise InputError.at(folder, None, problem)
+    found, left_out = [], []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or path.is_dir():
+        if path.name.startswith((".", "~$")):
             continue
         kind = kind_of(path)
-        # Any table can end in .csv, so one is taken for text only when it is named on its own.
-        if kind is None or (kind[0] is Kind.TEXTS and not path.name.lower().startswith("text")):
-            notify(f"Left out {path}: its name does not say what it holds.")
+        if kind and not _could_be_anything(path, kind[0]) and not path.is_dir():
+            found.append(File(path, *kind))
         else:
-            found.append((path, *kind))
+            left_out.append(path.name)
     if not found:
         raise InputError.at(folder, None, f"it holds nothing to load. Expected: {_KNOWN}.")
+    if left_out:
+        more = len(left_out) - _NAMES_SHOWN
+        names = ", ".join(left_out[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        notify(f"Left out of {folder}: {names}. To load one, give its own path.")
     return found

@@ -35,7 +35,8 @@ def cut_to_persons(
     has_person = pl.col("subject").is_in(persons) | pl.col("object").is_in(persons)
 
     # A node's label may come long before the triple that makes it a person's neighbour.
-    set_aside, nodes, pending = [], [], []
+    set_aside, pending = [], []
+    nodes: list[pl.DataFrame] = []
     for number, batch in enumerate(batches):
         set_aside.append(scratch / f"{number}.parquet")
         batch.filter(is_label & ~has_person).write_parquet(set_aside[-1], compression_level=1)

@@ -2,31 +2,16 @@
 
 from __future__ import annotations
 
-import csv
-import io
-import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from kb.errors import InputError
 from kb.graph.matching import fold
-from kb.load.streams import MAX_LINE_BYTES, plain_name, read_text
-
-Row = tuple[int, list[str]]
-
-_HEADINGS = {
-    "entity": {"entity", "name", "person", "subject", "item", "iri", "uri", "entities", "persons"},
-    "id": {"id", "mid", "freebase id", "iri", "uri", "identifier"},
-    "type": {"type", "object", "target", "class", "category", "types"},
-    "score": {"score", "label", "relevance", "rating", "gold"},
-    "text": {"text", "description", "sentence", "content", "body"},
-}
-_TITLE_ROWS = 3
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+from kb.load.cells import Row, read_cells
+from kb.load.headers import Headings, find_header
 
 
 def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = ()) -> pl.DataFrame:
@@ -34,93 +19,54 @@ def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = 
 
     `headings` are more words that may head the type column, such as the relation's name.
     """
-    rows = [row for row in _split(path, read_text(path), len(columns)) if any(row[1])]
-    words = {column: set(_HEADINGS[column]) for column in columns}
-    words.get("type", set()).update(heading.casefold() for heading in headings)
-    start, positions = _find_header(rows, words)
-    body = rows[start:]
-    for line, cells in body:
-        if len(cells) <= max(positions) or not all(cells[position] for position in positions):
-            found = sum(map(bool, cells))
-            raise InputError.at(
-                path,
-                line,
-                f"expected {', '.join(columns)}, but found {found} value{'s' * (found != 1)}. "
-                "Complete the row, or remove it if it is a title.",
-            )
+    known = Headings(headings)
+    rows, separator = read_cells(path, len(columns), known.__contains__, prose="text" in columns)
+    start, positions = find_header(path, rows, columns, known)
+    header = rows[start - 1][1] if positions else None
+    # Files that were joined end to end repeat their header.
+    repeated = header if len(columns) > 1 else None
+    body = [row for row in rows[start:] if row[1] != repeated]
+    if separator != "\t":
+        _check_widths(path, body, columns, header, separator)
     table = pl.DataFrame(
         [
             *(
-                pl.Series(column, [cells[position] for _, cells in body], pl.String)
-                for column, position in zip(columns, positions, strict=True)
+                pl.Series(
+                    name, [cells[n] if n < len(cells) else "" for _, cells in body], pl.String
+                )
+                for name, n in zip(columns, positions or range(len(columns)), strict=True)
             ),
             pl.Series("line", [line for line, _ in body], pl.Int32),
         ]
     )
+    _check_complete(path, table, columns, positions is None)
     return _with_scores(table, path) if "score" in columns else table
 
 
-def _split(path: Path, text: str, width: int) -> list[Row]:
-    lines = re.split(r"\r\n|\n|\r", text)
-    sample = [line.strip() for line in islice(filter(str.strip, lines), 200)]
-    tabbed = 2 * sum("\t" in line for line in sample) >= len(sample)
-    if tabbed or (width == 1 and not plain_name(path).endswith(".csv")):
-        return [
-            (number, [_unquoted(cell.strip()) for cell in line.split("\t")])
-            for number, line in enumerate(lines, 1)
-        ]
-
-    def agreement(separator: str) -> int:
-        widths = Counter(map(len, csv.reader(sample, delimiter=separator, skipinitialspace=True)))
-        return max((rows for cells, rows in widths.items() if cells > 1), default=0)
-
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    separator = max(";,", key=agreement)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, line = [], 1
-    try:
-        for cells in reader:
-            rows.append((line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError.at(path, line, f"{error}. Check the row's quotes.") from None
-    usual = (
-        Counter(len(cells) for _, cells in rows if any(cells)).most_common(1)[0][0]
-        if any(any(c) for _, c in rows)
-        else 0
-    )
-    for line, cells in rows[_TITLE_ROWS:]:
+def _check_widths(
+    path: Path, body: list[Row], columns: Sequence[str], header: list[str] | None, separator: str
+) -> None:
+    """A separator inside a name that is not quoted would shift the row's other values."""
+    usual = len(header or columns)
+    if not header and "text" not in columns:
+        widths = Counter(len(cells) for _, cells in body)
+        usual = max(usual, min(widths, key=lambda n: (-widths[n], n), default=0))
+    for line, cells in body:
         if any(cells[usual:]):
-            problem = (
-                f'the row has more values than the others. Quote a name that holds "{separator}".'
-            )
-            raise InputError.at(path, line, problem)
-    return rows
+            problem = f"the row has more than {usual} values. Quote one that holds a separator"
+            raise InputError.at(path, line, f'{problem} ("{separator}"), or add a header.')
 
 
-def _unquoted(cell: str) -> str:
-    """The Cup's files quote nothing, while a spreadsheet quotes a whole cell."""
-    match = _QUOTED.fullmatch(cell) if cell.startswith('"') else None
-    return match[1].replace('""', '"').strip() if match else cell
-
-
-def _find_header(rows: list[Row], words: dict[str, set[str]]) -> tuple[int, list[int]]:
-    """The first row of data, and the position of each column."""
-    in_order = list(range(len(words)))
-    for index, (_, cells) in enumerate(rows[: _TITLE_ROWS + 1]):
-        headings = [cell.casefold().replace("_", " ") for cell in cells]
-        found: list[int] = []
-        for known in words.values():
-            free = [n for n, heading in enumerate(headings) if heading in known and n not in found]
-            found += free[:1]
-        if len(found) == len(words):
-            return index + 1, found
-        if sum(map(bool, cells)) >= max(len(words), 2):
-            named = any(
-                head in known for head, known in zip(headings, words.values(), strict=False)
-            )
-            return (index + 1 if named else 0), in_order
-    return 0, in_order
+def _check_complete(path: Path, table: pl.DataFrame, columns: Sequence[str], bare: bool) -> None:
+    needed = [column for column in columns if column != "text" or (bare and not any(table["text"]))]
+    gaps = table.filter(pl.any_horizontal(pl.col(needed) == ""))
+    for row in gaps.head(1).rows(named=True):
+        missing = next(column for column in needed if not row[column])
+        advice = "Complete the row"
+        if bare and row["line"] == table["line"][0]:
+            advice += ", or, if it is a title, remove it or put a header below it"
+        problem = f"the {missing} is missing. Expected {', '.join(columns)}, separated by tabs"
+        raise InputError.at(path, row["line"], f"{problem}, commas or semicolons. {advice}.")
 
 
 def _with_scores(table: pl.DataFrame, path: Path) -> pl.DataFrame:

@@ -20,7 +20,8 @@ _BATCH_TEXTS = 20_000
 def read_sentences(path: Path) -> Iterator[pl.DataFrame]:
     for line, block in line_blocks(path, _BLOCK_BYTES):
         decode(block, path, line)
-        lines = pl.read_lines(io.BytesIO(block or b"\n"), name="text")
+        # Polars would take a first line that starts with "x^" for compressed data.
+        lines = pl.read_lines(io.BytesIO(b"\n" + block), name="text")
         yield lines.select(pl.col("text").str.strip_chars()).filter(pl.col("text") != "")
 
 
@@ -38,7 +39,8 @@ def read_texts(path: Path) -> Iterator[pl.DataFrame]:
 def _json_row(path: Path, number: int, line: str) -> tuple[str, str]:
     try:
         row = {key.casefold(): value for key, value in json.loads(line).items()}
-        entity, text = row["entity"].strip(), row["text"].strip()
+        entity, text = row["entity"], (row["text"] or "").strip()
+        entity = str(entity) if type(entity) is int else entity.strip()
         (entity + text).encode()  # JSON can spell half of a surrogate pair, which is no text
     except (ValueError, KeyError, AttributeError, RecursionError):
         problem = 'expected {"entity": "...", "text": "..."}, one object a line.'

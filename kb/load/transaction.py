@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from threading import Event
+from typing import Literal, NamedTuple
 
 import polars as pl
 
 from kb.errors import InputError
-from kb.load.kinds import find_files
+from kb.graph.relations import local_name
+from kb.load.kinds import File, find_files
 from kb.load.persons_cut import cut_to_persons
 from kb.load.rdf import read_rdf
 from kb.load.streams import read_text
 from kb.load.tables import read_table
 from kb.load.texts import read_sentences, read_texts
-from kb.profile import merge, parse_profile, shipped_profiles
+from kb.profile import Profile, is_iri, merge, parse_profile, shipped_profiles
 from kb.progress import notify
 from kb.resources import SAMPLE
 from kb.state import State
@@ -25,6 +29,7 @@ from kb.store import files, folder
 from kb.store.manifest import Kind, Manifest, Source
 from kb.store.sources import write_source
 
+_LANGUAGE_TAG = r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*"
 _TABLE_COLUMNS = {
     Kind.PERSONS: ("entity", "id"),
     Kind.FACTS: ("entity", "type"),
@@ -42,36 +47,76 @@ class LoadOptions:
     base: str | None = None
     skip_bad_lines: bool = False
 
+    def check(self) -> None:
+        if self.language and not re.fullmatch(_LANGUAGE_TAG, self.language):
+            raise InputError(f'"{self.language}" is no language tag. Give one such as en or pt-BR.')
+        if self.base and not is_iri(self.base):
+            raise InputError(
+                f'"{self.base}" is no IRI. Give --base one such as http://example.org/.'
+            )
 
-def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Source]:
+
+class Change(NamedTuple):
+    """What a load did with one file."""
+
+    action: Literal["loaded", "replaced", "moved", "unchanged"]
+    source: Source
+
+
+def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Change]:
     """Add the files to the store, each replacing what was loaded from its path before."""
-    wanted = find_files(paths)
-    wanted += [(options.persons, Kind.PERSONS, "")] if options.persons else []
-    wanted += [(options.profile, Kind.PROFILE, "")] if options.profile else []
-    if options.language and not re.fullmatch(
-        r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*", options.language
-    ):
-        raise InputError(f'"{options.language}" is no language tag. Give one such as en or pt-BR.')
+    options.check()
+    found = find_files(paths, options.relation)
+    found += [File(options.persons, Kind.PERSONS)] if options.persons else []
+    found += [File(options.profile, Kind.PROFILE)] if options.profile else []
+    wanted = {source_name(file.path): file for file in found}
     if not wanted and not options.language:
         raise InputError("Nothing to load. Give files or a folder, or try --sample.")
     with folder.writing(root, create=bool(wanted)) as before:
-        loaded = {}
+        held = {source.name: source for source in before.sources}
+        changes = []
         # Small files first: a slip in one should not show only after an hour of reading.
-        for path, kind, relation in sorted(wanted, key=lambda file: _size(file[0])):
-            relation = relation and (options.relation or relation)
-            batches = _read(root, path, kind, relation, options)
-            loaded[source_name(path)] = write_source(
-                root, source_name(path), kind, relation, batches
-            )
-        after = _with_sources(before, loaded.values())
-        _commit(
-            root, before, replace(after, language=(options.language or before.language).lower())
-        )
-    return sorted(loaded.values())
+        for name, file in sorted(wanted.items(), key=lambda item: _size(item[1].path)):
+            if name in held and held[name].kind is Kind.PROFILE:
+                file = File(file.path, Kind.PROFILE)  # its suffix would make it part of the graph
+            source = write_source(root, name, file.kind, file.relation, _read(root, file, options))
+            changes.append(_take(source, held))
+        language = (options.language or before.language).lower()
+        _commit(root, before, Manifest(tuple(sorted(held.values())), language))
+    _report_leftovers(changes, held.values())
+    return sorted(changes, key=lambda change: change.source)
+
+
+def _is_gone(source: Source) -> bool:
+    return Path(source.name).is_absolute() and not os.path.exists(source.name)
+
+
+def _take(source: Source, held: dict[str, Source]) -> Change:
+    """Put a source among those held, in place of its earlier version or its earlier path."""
+    earlier = held.get(source.name)
+    held[source.name] = source
+    if earlier:
+        return Change("unchanged" if earlier == source else "replaced", source)
+    for other in held.values():
+        if other.digest == source.digest and other is not source and _is_gone(other):
+            del held[other.name]
+            return Change("moved", source)
+    return Change("loaded", source)
+
+
+def _report_leftovers(changes: list[Change], held: Iterable[Source]) -> None:
+    """A file that was both moved and edited cannot be told from a new one."""
+    added = {Path(source.name).name for action, source in changes if action == "loaded"}
+    touched = {source.digest for _, source in changes}
+    for source in held:
+        if Path(source.name).name in added and source.digest not in touched:
+            notify(f"The store also holds {source.name}. If that is an older copy, `kb unload` it.")
 
 
 def unload(root: Path, names: Sequence[str]) -> list[Source]:
     """Remove sources, each given by its path, its folder's, or its file name if that is unique."""
+    if not names:
+        raise InputError("Nothing to unload. Give a path as `kb info` lists it.")
     with folder.writing(root, create=False) as before:
         removed = {source for name in names for source in _sources_named(before, name)}
         kept = tuple(source for source in before.sources if source not in removed)
@@ -83,7 +128,8 @@ def save_quads(root: Path, name: str, quads: pl.DataFrame) -> None:
     """Keep quads that only SPARQL queries see, in place of those last saved under that name."""
     with folder.writing(root, create=False) as before:
         source = write_source(root, name, Kind.SAVED, "", [quads])
-        _commit(root, before, _with_sources(before, [source]))
+        others = [other for other in before.sources if other.name != name]
+        _commit(root, before, replace(before, sources=tuple(sorted([*others, source]))))
 
 
 def source_name(path: Path) -> str:
@@ -108,14 +154,8 @@ def _sources_named(manifest: Manifest, name: str) -> list[Source]:
     return found
 
 
-def _with_sources(manifest: Manifest, added: Iterable[Source]) -> Manifest:
-    by_name = {source.name: source for source in (*manifest.sources, *added)}
-    return replace(manifest, sources=tuple(sorted(by_name.values())))
-
-
-def _read(
-    root: Path, path: Path, kind: Kind, relation: str, options: LoadOptions
-) -> Iterable[pl.DataFrame]:
+def _read(root: Path, file: File, options: LoadOptions) -> Iterable[pl.DataFrame]:
+    path, kind, relation = file
     if kind is Kind.RDF:
         return _read_graph(root, path, options)
     if kind is Kind.SENTENCES:
@@ -126,40 +166,61 @@ def _read(
         text = read_text(path)
         parse_profile(text, str(path))
         return [pl.DataFrame({"name": path.name, "text": text})]
-    return [read_table(path, _TABLE_COLUMNS[kind], headings=[relation])]
+    return [read_table(path, _TABLE_COLUMNS[kind], headings=[relation, local_name(relation)])]
 
 
 def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.DataFrame]:
-    rejected: list[bytes] = []
+    saved = root / "rejected" / f"{path.name}.{files.digest(source_name(path))[:8]}.txt"
+    skipped = rows = 0
+    with files.workspace(root / "tmp") as scratch, (scratch / "rejected").open("wb") as rejected:
 
-    def reject(number: int, line: bytes) -> None:
-        rejected.append(b"# line %d\n%s\n" % (number, line))
+        def reject(number: int, line: bytes) -> None:
+            nonlocal skipped
+            skipped += 1
+            rejected.write(b"# line %d\n%s\n" % (number, line))
 
-    batches = read_rdf(path, base=options.base, reject=reject if options.skip_bad_lines else None)
-    with files.workspace(root / "tmp") as scratch:
+        batches = read_rdf(
+            path, base=options.base, reject=reject if options.skip_bad_lines else None
+        )
         if options.persons:
             ids = read_table(options.persons, _TABLE_COLUMNS[Kind.PERSONS])["id"]
-            own = [parse_profile(read_text(options.profile), "")] if options.profile else []
-            vocabulary = merge(list(shipped_profiles().values()), own)
-            batches = cut_to_persons(batches, ids, vocabulary, scratch)
-        yield from batches
-    if rejected:
-        (root / "rejected").mkdir(exist_ok=True)
-        saved = root / "rejected" / f"{path.name}.{files.digest(source_name(path))[:8]}.txt"
-        with files.replacing(saved) as draft:
-            draft.write_bytes(b"".join(rejected))
-        notify(f"Skipped {len(rejected):,} bad lines of {path}; they are saved in {saved}.")
+            batches = cut_to_persons(batches, ids, _vocabulary(root, options), scratch)
+        for batch in batches:
+            rows += batch.height
+            yield batch
+        if skipped and not rows and not options.persons:
+            problem = "none of its lines is good. Check its format, and that it is UTF-8."
+            raise InputError.at(path, None, problem)
+        rejected.close()
+        if skipped:
+            saved.parent.mkdir(exist_ok=True)
+            os.replace(rejected.name, saved)
+            lines = "line" if skipped == 1 else "lines"
+            notify(f"Skipped {skipped:,} bad {lines} of {path}, saved in {saved}.")
+    if not rows:
+        notify(f"{path} has no triples{f' about {options.persons}' if options.persons else ''}.")
+
+
+def _vocabulary(root: Path, options: LoadOptions) -> Profile:
+    """Every profile that could turn out to apply."""
+    own = State.open(root).own_profiles
+    if options.profile:
+        own = [parse_profile(read_text(options.profile), str(options.profile)), *own]
+    return merge(list(shipped_profiles().values()), own)
 
 
 def _commit(root: Path, before: Manifest, after: Manifest) -> None:
     """Derive everything first, so that whatever the sources clash on stops the load."""
-    state = State(root, after)
+    state, stop = State(root, after), Event()
     with ThreadPoolExecutor(1) as beside:
-        database = beside.submit(state.rdf_database, State(root, before))
-        state.snapshot  # noqa: B018
-        if after.of_kind(Kind.SENTENCES, Kind.TEXTS):
-            state.corpus  # noqa: B018
-        database.result()
+        try:
+            database = beside.submit(state.rdf_database, State(root, before), stop)
+            state.snapshot  # noqa: B018
+            if after.of_kind(Kind.SENTENCES, Kind.TEXTS):
+                state.corpus  # noqa: B018
+            database.result()
+        finally:
+            stop.set()
     state.oxigraph_path  # noqa: B018
     if after != before:
         folder.commit(root, after)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+import atexit
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +25,22 @@ class Cache:
         self._root = root
         self._manifest = manifest
 
-    def _path(self, scope: Scope | Source, name: str, key: object) -> Path:
-        return self._root / "cache" / self._manifest.scope_key(scope) / name / files.digest(key)
+    def _path(self, root: Path, scope: Scope | Source, name: str, key: object) -> Path:
+        return root / "cache" / self._manifest.scope_key(scope) / name / files.digest(key)
+
+    @property
+    def _writable_root(self) -> Path:
+        return self._root if files.is_writable(self._root) else _stand_in(self._root)
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
+        """A private folder for work in progress."""
+        root = self._writable_root
+        with files.needing_room(root), files.workspace(root / "tmp") as folder:
+            yield folder
 
     def find(self, scope: Scope | Source, name: str, key: object) -> Path | None:
-        folder = self._path(scope, name, key)
+        folder = self._path(self._root, scope, name, key)
         return folder if files.is_intact(folder) else None
 
     def folder(
@@ -37,15 +52,20 @@ class Cache:
         """
         if found := self.find(scope, name, key):
             return found
-        folder = self._path(scope, name, key)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with files.locked(folder.parent, lambda: notify(f"Waiting: {name} is being built.")):
+        folder = self._path(self._writable_root, scope, name, key)
+        with (
+            self.workspace() as workspace,
+            files.locked(
+                folder.with_suffix(".lock"),
+                lambda: notify(f"Waiting: {name} is being built."),
+                _touch,
+            ),
+        ):
             if not files.is_intact(folder):
-                with files.workspace(self._root / "tmp") as workspace:
-                    draft = workspace / "draft"
-                    draft.mkdir()
-                    build(draft)
-                    files.publish(draft, folder)
+                draft = workspace / "draft"
+                draft.mkdir()
+                build(draft)
+                files.publish(draft, folder)
                 _drop_oldest_variants(folder.parent)
         return folder
 
@@ -60,16 +80,34 @@ class Cache:
         return load_arrays(self.folder(scope, name, key, lambda to: save_arrays(to, compute())))
 
 
+@cache
+def _stand_in(root: Path) -> Path:
+    notify(f"{root} is read-only, so what is computed now is not kept for the next run.")
+    folder = Path(tempfile.mkdtemp(prefix="kb-"))
+    atexit.register(files.remove, folder)
+    return folder
+
+
+def _touch(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+
+
 def _drop_oldest_variants(parent: Path) -> None:
     with suppress(FileNotFoundError):
-        variants = sorted(parent.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+        variants = sorted(
+            filter(Path.is_dir, parent.iterdir()), key=lambda path: path.stat().st_mtime_ns
+        )
         for variant in variants[:-VARIANTS_KEPT]:
             files.remove(variant)
+            files.remove(variant.with_suffix(".lock"))
 
 
 def save_arrays(folder: Path, arrays: Mapping[str, ArrayLike]) -> None:
     for name, array in arrays.items():
-        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        with (folder / f"{name}.npy").open("wb") as file:
+            # Given a real file, NumPy writes it in C and hides why a write failed.
+            np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def load_arrays(folder: Path) -> dict[str, np.ndarray]:

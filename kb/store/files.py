@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import hashlib
 import json
@@ -10,10 +11,13 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from kb.errors import InputError, StoreError
+
 SEAL = "seal.json"
+_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 def digest(*parts: object) -> str:
@@ -29,35 +33,90 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK)
+
+
+@contextmanager
+def needing_room(path: Path) -> Iterator[None]:
+    """Report a full disk as such. Polars and Oxigraph tell of it only in an error's text."""
+    try:
+        yield
+    except (StoreError, InputError):
+        raise
+    except Exception as error:
+        for cause in _NO_ROOM:
+            if cause in str(error):
+                problem = f"Could not write to {path}: {cause}. Make room and run this again."
+                raise StoreError(problem) from None
+        raise
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device, which cannot be swapped. /dev/stdout may lead to a plain file."""
+    special = path.exists() and not path.is_file() and not path.is_dir()
+    return special or str(path.parent) in ("/dev", "/dev/fd")
+
+
+def check_output(path: Path) -> None:
+    """Refuse a path that `replacing` could not write."""
+    if not path.absolute().parent.is_dir():
+        raise InputError.at(path, None, "its folder does not exist. Make it first.")
+    if path.is_dir():
+        raise InputError.at(path, None, "this is a folder. Give -o a file name.")
+    if not _is_stream(path) and not is_writable(path.resolve().parent):
+        raise InputError.at(path, None, "its folder is read-only. Write to another.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to; it becomes `path` whole, or not at all."""
-    if path.exists() and not path.is_file() and not path.is_dir():
-        yield path  # a pipe or a device cannot be swapped
+    if _is_stream(path):
+        with needing_room(path):
+            yield path
         return
     path = path.resolve()
     draft = path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
     try:
-        yield draft
-        sync(draft)
-        os.replace(draft, path)
-        sync(path.parent)
+        with needing_room(path):
+            yield draft
+            if path.exists():
+                shutil.copymode(path, draft)
+            sync(draft)
+            os.replace(draft, path)
+            sync(path.parent)
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def locked(path: Path, waiting: Callable[[], None] | None = None) -> Iterator[None]:
+def locked(
+    path: Path, waiting: Callable[[], None], create: Callable[[Path], None]
+) -> Iterator[None]:
     """Hold an exclusive lock on a file or folder. The system frees it if the process dies."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        if not _try_lock(descriptor):
-            if waiting:
+    while True:
+        create(path)
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+        except FileNotFoundError:
+            continue
+        try:
+            if not _try_lock(descriptor):
                 waiting()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            # The last holder may have removed it.
+            if is_open_as(path, descriptor):
+                yield
+                return
+        finally:
+            os.close(descriptor)
+
+
+def is_open_as(path: Path, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 def _try_lock(descriptor: int) -> bool:
@@ -99,7 +158,7 @@ def remove_unless_pinned(path: Path) -> bool:
 
 
 def remove(path: Path) -> None:
-    if path.is_dir():
+    if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
@@ -153,8 +212,11 @@ def is_intact(folder: Path) -> bool:
             status = (folder / name).stat()
             if status.st_size != size:
                 return False
-            if status.st_mtime_ns != modified and _checksum(folder / name) != checksum:
-                return False
+            if status.st_mtime_ns != modified:
+                if _checksum(folder / name) != checksum:
+                    return False
+                with suppress(OSError):  # so that a copied store is read in full only once
+                    os.utime(folder / name, ns=(status.st_atime_ns, modified))
     except (FileNotFoundError, NotADirectoryError, ValueError, AttributeError, TypeError):
         return False
     return True

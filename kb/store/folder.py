@@ -10,6 +10,7 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from kb.errors import StoreError
@@ -51,12 +52,13 @@ def writing(root: Path, *, create: bool) -> Iterator[Manifest]:
     """Be the only writer, and yield the current manifest. Uncommitted work is removed on exit."""
     if not create and not (root / MANIFEST).is_file():
         raise _missing(root)
-    if root.exists() and not root.is_dir():
+    if os.path.lexists(root) and not root.is_dir():
         raise StoreError(f"{root} is a file, and a store is a folder. Choose another --store.")
     existed = root.exists()
-    root.mkdir(parents=True, exist_ok=True)
-    with files.locked(root, lambda: _say_who_writes(root)):
-        root.mkdir(exist_ok=True)
+    if existed and not files.is_writable(root):
+        raise StoreError(f"{root} is read-only. Copy it to change it, or choose another --store.")
+    make = partial(Path.mkdir, parents=True, exist_ok=True)
+    with files.needing_room(root), files.locked(root, lambda: _say_who_writes(root), make):
         is_new = not (root / MANIFEST).exists()
         if is_new:
             _claim(root)
@@ -89,7 +91,7 @@ def _claim(root: Path) -> None:
 
 
 def _abandon(root: Path, *, keep_folder: bool) -> None:
-    for name in ("tmp", "cache", "sources", "retired", MANIFEST):
+    for name in ("tmp", "cache", "sources", "retired", "rejected", MANIFEST):
         files.remove(root / name)
     if not keep_folder:
         with suppress(OSError):

@@ -14,7 +14,7 @@ from kb.store.files import digest
 
 FORMAT = 1
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 
 
 class Kind(StrEnum):
@@ -59,6 +59,10 @@ class Source:
     rows: int
     relation: str = ""
 
+    def describe(self) -> str:
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
+        return f"{Path(self.name).name} ({self.kind}, {rows})"
+
 
 @cache
 def _shipped_profiles_digest() -> str:
@@ -100,7 +104,7 @@ class Manifest:
             # A digest becomes a folder name, so it must not be able to lead out of the store.
             if not all(source.digest.isalnum() for source in sources):
                 raise ValueError("bad digest")
-            return cls(tuple(sources), content["language"])
+            return cls(tuple(sorted(sources)), content["language"].lower())
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError(
                 f"{file} is damaged or does not belong to kb ({error}). "

@@ -132,7 +132,8 @@ def _report_unmatched(state: State, source: Source, names: pl.Series) -> None:
     if len(unmatched):
         notify(
             f"{source.name}: {len(unmatched):,} of {len(names):,} entities, such as "
-            f'"{unmatched[0]}", match no node or several. Their text is kept, and unused until they do.'
+            f'"{unmatched[0]}", match no node or several. '
+            "Their text is kept, and is used once they match one."
         )
 
 

@@ -16,7 +16,8 @@ from scipy import sparse
 from kb.graph.scan import Numbering
 
 MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
-WORD = r"\w\w+"
+# Python's \w, spelt out: that of Polars also takes in combining marks and joiners.
+WORD = r"[\p{L}\p{N}_]{2,}"
 
 
 @dataclass(frozen=True)

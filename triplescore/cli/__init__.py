@@ -4,13 +4,19 @@ from __future__ import annotations
 
 import os
 import pkgutil
+import signal
 import sys
+import threading
+import time
 from importlib import import_module
 
 import typer
 
 from kb.errors import KbError
 from triplescore.cli import commands
+from triplescore.cli.output import printable
+
+_SECONDS_TO_TIDY = 1.0
 
 
 def make_app() -> typer.Typer:
@@ -27,13 +33,44 @@ def make_app() -> typer.Typer:
     return app
 
 
+def _bound_interrupts() -> None:
+    """End soon after Ctrl-C, even inside a native call that Python cannot interrupt.
+
+    That is safe, since a store survives being killed at any moment.
+    """
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+
+    def watch() -> None:
+        while os.read(heard, 1)[0] != signal.SIGINT:
+            pass
+        time.sleep(_SECONDS_TO_TIDY)
+        if os.isatty(2):
+            os.write(2, b"\x1b[?25h\n")  # a progress bar hides the cursor
+        os._exit(130)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _drop_pending_output() -> None:
+    """Python would try to write it again on its way out, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main() -> None:
+    _bound_interrupts()
     try:
         make_app()(prog_name="kb")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_pending_output()
     except KbError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit("Error: " + "\n".join(map(printable, str(error).split("\n"))))
+    except MemoryError:
+        sys.exit("Error: out of memory. The store is as it was. Free some, or take less at once.")
     except OSError as error:
+        _drop_pending_output()
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from kb.errors import InputError
+from kb.store.files import check_output, replacing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,10 +23,8 @@ _CONTROL = r"[\x00-\x1f\x7f-\x9f]"
 
 def choose_format(asked: str | None, output: Path | None, formats: Sequence[str] = FORMATS) -> str:
     """Call this before long work: it also refuses an output that could not be written."""
-    if output and not output.absolute().parent.is_dir():
-        raise InputError.at(output, None, "its folder does not exist. Make it first.")
-    if output and output.is_dir():
-        raise InputError.at(output, None, "this is a folder. Give -o a file name.")
+    if output:
+        check_output(output)
     if asked:
         if asked.lower() not in formats:
             raise InputError(f'There is no format "{asked}". Choose from {", ".join(formats)}.')
@@ -37,8 +37,6 @@ def choose_format(asked: str | None, output: Path | None, formats: Sequence[str]
 
 @contextmanager
 def open_output(output: Path | None) -> Iterator[BinaryIO]:
-    from kb.store.files import replacing
-
     if output is None:
         sys.stdout.flush()
         yield sys.stdout.buffer
@@ -61,12 +59,10 @@ def write_table(
     header: bool = True,
 ) -> None:
     """`header` applies to tsv and csv; the other formats always name their columns."""
-    import io
-
     import polars as pl
 
     format = choose_format(format, output)
-    text = pl.col(pl.String)
+    text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
     content = io.BytesIO()
     if format == "table":
         content.write(_aligned(table).encode())
@@ -99,8 +95,9 @@ def _aligned(table: pl.DataFrame) -> str:
             cells = pl.Series([None if v is None else f"{v:.3f}" for v in column], dtype=pl.String)
         cells = cells.cast(pl.String).fill_null("-").str.replace_all(_CONTROL, " ")
         name = printable(column.name)
-        width = max(len(name), cells.str.len_chars().max() or 0)  # type: ignore[type-var]
-        cells = pl.concat([pl.Series([name, "─" * width]), cells.rename("")])  # type: ignore[operator]
-        pad = cells.str.pad_start if column.dtype.is_numeric() else cells.str.pad_end
-        columns.append(pad(width))  # type: ignore[arg-type]
+        texts = [name, *cells]
+        width = max(map(len, texts))
+        texts.insert(1, "─" * width)
+        pad = str.rjust if column.dtype.is_numeric() else str.ljust
+        columns.append([pad(text, width) for text in texts])
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))

@@ -34,7 +34,7 @@ def load(
     store: Store = None,
 ) -> None:
     """Load RDF, facts, human scores and text into the store."""
-    sources = open_base(store).load(
+    changes = open_base(store).load(
         *paths or [],
         sample=sample,
         persons=persons,
@@ -44,10 +44,13 @@ def load(
         base=base,
         skip_bad_lines=skip_bad_lines,
     )
-    for source in sources:
-        typer.echo(
-            f"Loaded {Path(source.name).name} ({source.kind}, {source.rows:,} rows)", err=True
-        )
+    for action, source in changes:
+        if action != "unchanged":
+            typer.echo(f"{action.capitalize()} {source.describe()}", err=True)
+    if unchanged := sum(change.action == "unchanged" for change in changes):
+        typer.echo(f"{unchanged:,} file{' is' if unchanged == 1 else 's are'} unchanged.", err=True)
+    if language:
+        typer.echo(f"Labels and descriptions are in {language}.", err=True)
 
 
 def register(app: typer.Typer) -> None:
