@@ -1,7 +1,11 @@
+import json
 import os
+import random
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -73,3 +77,52 @@ def run_kb(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def run_forked():
+    """run_forked(code, folder) runs Python code in a process that starts with kb imported.
+
+    `kill_after` seconds, or `kill_at_step` (the nth rename or link), ends it with SIGKILL.
+    The result has `status`, `output` and `seconds`.
+    """
+    command = [sys.executable, Path(__file__).with_name("warm_process.py")]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+
+        def run(code, folder, **options):
+            job = {"code": code, "folder": str(folder), **options}
+            server.stdin.write(json.dumps(job).encode() + b"\n")
+            server.stdin.flush()
+            return SimpleNamespace(**json.loads(server.stdout.readline()))
+
+        yield run
+
+
+@pytest.fixture
+def killed_copies(run_forked, tmp_path_factory):
+    """for folder in killed_copies(code, start, times=50): check what a kill left in `folder`.
+
+    Each time, `code` runs in a fresh copy of the folder `start` and is killed at a seeded random
+    moment. Only runs that the kill really cut short are yielded and counted.
+    """
+
+    def copies(code, start, *, times, seed=0):
+        folder = tmp_path_factory.mktemp("killed") / "copy"
+
+        def run(**options):
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(start, folder)
+            done = run_forked(code, folder, **options)
+            assert done.status in (0, -9), done.output
+            return done
+
+        moments, seconds = random.Random(seed), run().seconds
+        while times:
+            done = run(kill_after=moments.uniform(0, seconds))
+            if done.status:
+                times -= 1
+                yield folder
+            else:
+                seconds = done.seconds
+
+    return copies

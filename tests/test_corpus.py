@@ -1,0 +1,90 @@
+"""Associated text: sentences with marked mentions, and plain text for each entity."""
+
+import json
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.feature_extraction.text import CountVectorizer
+
+from kb import InputError
+from kb.load import texts
+from kb.text.counting import count_words
+
+FACTS = {"profession.kb": "Ada King\tPoet\nBo Lind\tActor\n"}
+ODD = ["the", "And", "café", "cafe\u0301", "İstanbul", "ΟΔΟΣ", "हिन्दी", "x²", "½½", "a_b", "a‿b"]
+ODD += ["o\u200dk", "ⒶⒷ", "ǅa", "漢字", "[", "]", "[sic]", "'", "-", " ", "\t", "\u00a0", "42"]
+
+
+def counts_of(base, name):
+    state = base.state
+    (row,) = state.corpus.rows(state.names.resolve([name]))
+    counts = state.corpus.counts[[row]]
+    return dict(zip(state.corpus.words.gather(counts.indices), counts.data, strict=True))
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(ODD), max_size=12).map("".join), min_size=1, max_size=4))
+def test_words_are_count_vectorizers(tails):
+    vectorizer = CountVectorizer(stop_words="english")
+    expected = vectorizer.fit_transform([f"Ada {tail}" for tail in tails]).sum(axis=0).A1
+    counted = count_words(pl.DataFrame({"text": [f"[A_K|Ada] {tail}" for tail in tails]}))
+    assert dict(zip(counted.words, counted.counts.toarray()[0], strict=True)) == dict(
+        zip(vectorizer.get_feature_names_out(), expected, strict=True)
+    )
+
+
+def test_sentences_count_once_for_each_person_they_mention(make_base, monkeypatch):
+    monkeypatch.setattr(texts, "_BLOCK_BYTES", 60)
+    lines = [
+        "x^2 pleased [Ada_King|Ada], and [Ada_King|she] told [bo_lind|Bo].",
+        "No mention ] here [ at all",
+        "",
+        "[ stray [Bo_Lind|He] acted [sic] |",
+        "[Nobody|Nobody] acted.",
+    ]
+    base = make_base({**FACTS, "wiki-sentences": "\r".join(lines)})
+    assert counts_of(base, "Ada King") == {"pleased": 1, "ada": 1, "told": 1, "bo": 1}
+    assert counts_of(base, "Bo Lind")["acted"] == 1
+    assert base.state.corpus.popularity.tolist() == [2, 2]
+    (bo,) = base.state.names.resolve(["Bo Lind"])
+    assert list(base.state.corpus.sentences(bo))[1] == "[ stray He acted [sic] |"
+
+
+TEXT = 'Verse; "odes",\nverse [x|y]'
+QUOTED = TEXT.replace('"', '""')
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("texts.csv", f'ada king,"{QUOTED}"\nBo Lind,\n'),
+        ("texts.tsv", f'Bio\tName\n"{QUOTED}"\tAda_King\n'),
+        ("texts.jsonl", json.dumps({"Entity": "Ada King", "text": TEXT, "more": 1}) + "\n\n"),
+    ],
+)
+def test_plain_text_for_each_entity(make_base, name, content):
+    base = make_base({**FACTS, name: content})
+    assert counts_of(base, "Ada King") == {"verse": 2, "odes": 1}
+    (ada,) = base.state.corpus.entities
+    assert list(base.state.corpus.sentences(ada)) == [TEXT]
+
+
+def test_text_about_unknown_entities_is_reported_and_kept(make_base, tmp_path, capsys):
+    base = make_base({**FACTS, "texts.csv": "Cy Roe,paints\n"})
+    assert '"Cy Roe"' in capsys.readouterr().err
+    (tmp_path / "more.kb").write_text("Cy Roe\tPainter\n")
+    base.load(tmp_path / "more.kb")
+    assert counts_of(base, "Cy Roe") == {"paints": 1}
+
+
+@pytest.mark.parametrize("line", ['{"entity": "A"}', "[1]", "{", "[" * 100_000], ids=range(4))
+def test_bad_json_lines(make_base, line):
+    with pytest.raises(InputError, match="line 2: expected"):
+        make_base({"texts.jsonl": '{"entity": 7, "text": null}\n' + line})
+
+
+@pytest.mark.parametrize("name", ["wiki-sentences", "texts.csv", "texts.jsonl"])
+def test_empty_text_files(make_base, name):
+    assert make_base({**FACTS, name: ""}).info()["entities with text"] == 0

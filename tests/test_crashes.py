@@ -1,0 +1,152 @@
+"""A load that is killed, interrupted or out of room leaves the store as before or as after."""
+
+import io
+import shutil
+from itertools import count
+
+import pytest
+
+from kb import KnowledgeBase, StoreError
+
+FILES = ("graph.nt", "profession.kb", "wiki-sentences")
+COMMAND = "import sys; from triplescore.cli import main; sys.argv[1:] = {}; main()"
+
+
+def write_files(folder, size):
+    triples = (f"<urn:x:P{n}> <urn:x:knows> _:b{n % 7} .\n" for n in range(size))
+    (folder / "graph.nt").write_text("".join(triples))
+    (folder / "profession.kb").write_text("".join(f"P{n}\tJob {n % 3}\n" for n in range(size)))
+    (folder / "wiki-sentences").write_text("".join(f"[P{n}|She] wrote w{n}\n" for n in range(size)))
+
+
+def content(folder):
+    base = KnowledgeBase(folder / "store")
+    state, dump = base.state, io.BytesIO()
+    base.export(dump)
+    return (
+        [source.digest for source in state.manifest.sources],
+        sorted(dump.getvalue().splitlines()),
+        state.snapshot.neighbours.tolist(),
+        state.corpus.counts.sum(),
+    )
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    """A store, beside newer versions of its files."""
+    folder = tmp_path_factory.mktemp("start")
+    write_files(folder, 20)
+    KnowledgeBase(folder / "store").load(*(folder / name for name in FILES))
+    write_files(folder, 300)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def job(start):
+    """Sources go by their path, so each copy of the store loads the very same files."""
+    paths = [str(start / name) for name in FILES]
+    return f"from kb import KnowledgeBase; KnowledgeBase('store').load(*{paths})"
+
+
+@pytest.fixture(scope="module")
+def ends(start, job, run_forked, tmp_path_factory):
+    done = shutil.copytree(start, tmp_path_factory.mktemp("done") / "copy")
+    assert run_forked(job, done).status == 0
+    assert content(start) != content(done)
+    return content(start), content(done)
+
+
+def finish(start, folder):
+    KnowledgeBase(folder / "store").load(*(start / name for name in FILES))
+    assert not list((folder / "store/tmp").iterdir())
+    assert len(list((folder / "store/sources").iterdir())) == len(FILES)
+    return content(folder)
+
+
+def test_fifty_kills_at_random_moments(start, job, ends, killed_copies):
+    for number, folder in enumerate(killed_copies(job, start, times=50)):
+        assert content(folder) in ends
+        if number % 5 == 0:
+            assert finish(start, folder) == ends[1]
+
+
+def test_a_kill_before_each_step_that_publishes(start, job, ends, run_forked, tmp_path):
+    for step in range(1, 100):
+        folder = shutil.copytree(start, tmp_path / str(step))
+        if run_forked(job, folder, kill_at_step=step).status == 0:
+            break
+        assert content(folder) == ends[0]
+    assert step > 10
+    assert content(folder) == ends[1]
+
+
+@pytest.mark.parametrize("step", [1, 2, 4])
+def test_a_killed_first_load_can_be_run_again(start, job, ends, run_forked, tmp_path, step):
+    assert run_forked(job, tmp_path, kill_at_step=step).status == -9
+    with pytest.raises(StoreError, match="kb load"):
+        KnowledgeBase(tmp_path / "store").info()
+    assert finish(start, tmp_path) == ends[1]
+
+
+def command(*arguments):
+    return COMMAND.format([*map(str, arguments), "--store", "store"])
+
+
+def without_room(size):
+    """A cap on the size of files fails writes as a full disk does, in every library alike."""
+    return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))\n"
+
+
+def test_no_room_at_any_size(start, ends, run_forked, tmp_path):
+    for power in count():
+        folder = shutil.copytree(start, tmp_path / str(power))
+        code = without_room(400 * 2**power) + command("load", *(start / name for name in FILES))
+        done = run_forked(code, folder)
+        if done.status == 0:
+            break
+        assert done.output.startswith("Error: Could not write"), done.output
+        assert content(folder) == ends[0]
+    assert power > 3
+    assert content(folder) == ends[1]
+
+
+def test_an_output_file_is_whole_or_untouched(start, run_forked, tmp_path):
+    shutil.copytree(start / "store", tmp_path / "store")
+    (tmp_path / "out.nt").write_text("earlier")
+    done = run_forked(without_room(500) + command("export", "-o", "out.nt"), tmp_path)
+    assert "Make room" in done.output
+    assert (tmp_path / "out.nt").read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["out.nt", "store"]
+
+
+def test_ctrl_c_ends_a_build_that_never_returns(start, ends, run_forked, tmp_path):
+    stuck = """
+import os, signal, threading
+from kb.graph.oxigraph import Loader
+Loader.add = lambda *_: (os.kill(os.getpid(), signal.SIGINT), threading.Event().wait())
+"""
+    shutil.copytree(start / "store", tmp_path / "store")
+    done = run_forked(stuck + command("load", *(start / name for name in FILES)), tmp_path)
+    assert (done.status, done.output.strip()) == (130, "")
+    assert content(tmp_path) == ends[0]
+    assert finish(start, tmp_path) == ends[1]
+
+
+def test_an_interrupt_in_python_drops_the_rest_of_the_build(start, tmp_path, monkeypatch):
+    from kb.state import State
+
+    def interrupted(_):
+        raise KeyboardInterrupt
+
+    build, stopped = State.rdf_database, []
+
+    def late_build(state, previous, stop):
+        stopped.append(stop.wait(60))
+        stopped.append(build(state, previous, stop))
+
+    monkeypatch.setattr(State, "snapshot", property(interrupted))
+    monkeypatch.setattr(State, "rdf_database", late_build)
+    with pytest.raises(KeyboardInterrupt):
+        KnowledgeBase(tmp_path / "store").load(start / "graph.nt")
+    assert stopped == [True]
+    assert not (tmp_path / "store").exists()
