@@ -42,6 +42,8 @@ class LogisticFit:
     intercept: float
     C: float
     held_out: np.ndarray  # Each row's decision value from a model not trained on it, else NaN.
+    fold_weights: np.ndarray  # A row for each of those models.
+    fold_of_row: np.ndarray
 
 
 def fit_logistic_cv(
@@ -71,9 +73,17 @@ def fit_logistic_cv(
     correct = (held_out > 0) == (signs > 0)
     best = int(np.argmax(sum(correct[:, ~train].mean(axis=1) for train in trains)))
 
-    start = mixes.reshape(-1, folds, n_rows)[best].mean(axis=0, keepdims=True)
+    fold_mixes = mixes.reshape(-1, folds, n_rows)[best]
+    start = fold_mixes.mean(axis=0, keepdims=True)
     mix = _minimise(gram, signs, np.full((1, n_rows), grid[best]), start)[0][0]
-    return LogisticFit(matrix.T @ mix, float(mix.sum()), float(grid[best]), held_out[best].copy())
+    return LogisticFit(
+        matrix.T @ mix,
+        float(mix.sum()),
+        float(grid[best]),
+        held_out[best].copy(),
+        fold_mixes @ matrix,
+        fold_of_row,
+    )
 
 
 def fit_logistic(
@@ -87,7 +97,8 @@ def fit_logistic(
     costs = _checked_cs([C])[:, None] * weights
     gram = _Gram(matrix, store=False)
     mix = _minimise(gram, signs, costs, np.zeros_like(costs))[0][0]
-    return LogisticFit(matrix.T @ mix, float(mix.sum()), float(C), np.full(len(signs), np.nan))
+    no_folds = np.full(len(signs), np.nan), np.empty((0, matrix.shape[1])), np.empty(0, dtype=int)
+    return LogisticFit(matrix.T @ mix, float(mix.sum()), float(C), *no_folds)
 
 
 class _Gram:

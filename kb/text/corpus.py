@@ -61,6 +61,9 @@ class Corpus:
     def words(self) -> pl.Series:
         return scan(self._folder / "words.parquet").collect().to_series()
 
+    def spell(self, columns: np.ndarray) -> list[str]:
+        return self.words.gather(columns).to_list()
+
     def rows(self, entities: np.ndarray) -> np.ndarray:
         """The row of each entity, or -1 if it has no text."""
         return positions(self.entities, entities)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from kb.resources import ONTOLOGIES
 
 KINDS = ("name", "synonym", "hyponym", "narrower", "broader", "related")  # strongest first
-PAPER_KINDS = KINDS[:3]
+PAPER_KINDS = KINDS[:4]  # "the same meaning, or any specialization of it"
 
 _FOLDER = ONTOLOGIES / "lexicon"
 _QUALIFIER = re.compile(r" (?:of|in|for|from|at) .*")

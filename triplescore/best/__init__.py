@@ -1,0 +1,1 @@
+"""The default method: all evidence, stacked into a distribution over 0-7."""

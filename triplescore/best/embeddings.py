@@ -1,0 +1,107 @@
+"""Similarity of an entity and a type under the sentence model all-MiniLM-L6-v2. Optional."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kb.errors import InputError
+from kb.parallel import spread
+from kb.store.manifest import Scope
+from triplescore.candidates import Candidates
+from triplescore.task import Task
+
+HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
+MAX_TOKENS = 96
+_TEXTS_PER_JOB = 100
+_FILES = ("tokenizer.json", "onnx/model.onnx")
+
+
+class SentenceModel:
+    """The model in `folder`, or without one from the Hugging Face hub, which keeps a copy."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self.key: object = HUB_MODEL
+        if folder:
+            self.key = [(str(path.resolve()), path.stat().st_mtime_ns) for path in self._files()]
+
+    def _files(self) -> list[Path]:
+        if self._folder is None:
+            from huggingface_hub import hf_hub_download
+
+            try:
+                return [Path(hf_hub_download(HUB_MODEL, name)) for name in _FILES]
+            except Exception as error:  # the hub's client raises many kinds
+                problem = f"{HUB_MODEL} could not be downloaded ({error})."
+                raise InputError(f"{problem} Give --embeddings a folder that holds it.") from None
+        found = []
+        for name in _FILES:
+            places = [self._folder / name, self._folder / Path(name).name]
+            found += [path for path in places if path.is_file()][:1]
+        if len(found) < len(_FILES):
+            problem = f"expected tokenizer.json and model.onnx of {HUB_MODEL}. Or give `hub`."
+            raise InputError.at(self._folder, None, problem)
+        return found
+
+    @cached_property
+    def _runtime(self) -> tuple[Any, Any]:
+        try:
+            import onnxruntime
+            import tokenizers
+
+            tokenizer_file, model_file = self._files()
+        except ImportError:
+            raise InputError("Embeddings need an extra: pip install '.[embeddings]'.") from None
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        try:
+            tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer_file))
+            session = onnxruntime.InferenceSession(str(model_file), options)
+        except Exception as error:  # neither library has an error class of its own for this
+            problem = f"the model cannot be read ({error}). Fetch it again."
+            raise InputError.at(tokenizer_file.parent, None, problem) from None
+        tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(MAX_TOKENS), None
+        return tokenizer.compile(), session
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors. Each text is run alone, so that its vector owes nothing to the others."""
+        tokenizer, session = self._runtime
+
+        def embed_one(text: str) -> np.ndarray:
+            ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+            feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+            vector = session.run(None, feed)[0][0].mean(axis=0)
+            return vector / np.linalg.norm(vector)
+
+        jobs = [texts[at : at + _TEXTS_PER_JOB] for at in range(0, len(texts), _TEXTS_PER_JOB)]
+        done = spread(lambda job: list(map(embed_one, job)), jobs, "Embedding")
+        return np.array(list(chain.from_iterable(done)))
+
+
+def embedding_similarity(task: Task, model: SentenceModel, candidates: Candidates) -> np.ndarray:
+    """The cosine of the type's label with the entity's description, or else with its name."""
+
+    def compute() -> dict[str, np.ndarray]:
+        names = task.state.names
+        entities, entity_rows = np.unique(candidates.entities, return_inverse=True)
+        texts = zip(names.descriptions(entities), names.labels(entities), strict=True)
+        vectors = model.embed([description or name for description, name in texts])
+        by_type = candidates.by_type()
+        labels = model.embed(names.labels([type for type, _ in by_type]))
+        similarity = np.zeros(len(candidates))
+        for (_, rows), label in zip(by_type, labels, strict=True):
+            similarity[rows] = (vectors[entity_rows[rows]] * label).sum(axis=1)
+        return {"similarity": similarity}
+
+    if not len(candidates):
+        return np.zeros(0)
+    # Embedding every entity takes minutes, so only what is asked for is done, and then kept.
+    key = (model.key, candidates.fingerprint())
+    size = "many" if len(candidates) > 100 else "few"
+    return task.arrays(f"embeddings/{size}", key, compute, Scope.GRAPH)["similarity"]

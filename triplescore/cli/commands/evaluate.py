@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from triplescore.cli.options import Format, Output, Queries, Store, open_base
+from triplescore.cli.output import choose_format, write_table
+from triplescore.cli.scoring import (
+    AllowSlow,
+    Embeddings,
+    MethodOption,
+    RelationOption,
+    Seed,
+    scorer_options,
+)
+
+
+def evaluate(
+    gold: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Files of entity, type and score. Default: the loaded .train files."),
+    ] = None,
+    predictions: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Grade these scores instead of kb's.")
+    ] = None,
+    ablation: Annotated[
+        bool, typer.Option("--ablation", help="Show what each part and each query contributes.")
+    ] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")
+    ] = None,
+    repeats: Annotated[int, typer.Option(min=1, help="How often to cross-validate.")] = 5,
+    relation: RelationOption = None,
+    method: MethodOption = "best",
+    output: Output = None,
+    format: Format = None,
+    seed: Seed = 0,
+    queries: Queries = None,
+    allow_slow: AllowSlow = False,
+    embeddings: Embeddings = None,
+    store: Store = None,
+) -> None:
+    """Grade scores by ACC, ASD and TAU, out of sample and beside a constant."""
+    import polars as pl
+
+    from triplescore import evaluation
+    from triplescore.evaluation.plot import check_can_draw
+
+    format = choose_format(format, output)
+    if plot:
+        check_can_draw(plot)
+    result = evaluation.evaluate(
+        open_base(store),
+        gold or (),
+        relation=relation,
+        predictions=predictions or (),
+        ablation=ablation,
+        repeats=repeats,
+        **scorer_options(method, seed, queries, allow_slow, embeddings),
+    )
+    table = result.summary.with_columns(pl.col(pl.Float64).round(3))
+    table = table.rename(
+        lambda name: name.replace("acc", "ACC").replace("asd", "ASD").replace("tau", "TAU")
+    )
+    if format == "table":
+        for name in ("ACC", "ASD", "TAU"):
+            bounds = zip(table[f"{name}_low"], table[f"{name}_high"], strict=True)
+            interval = pl.Series(f"{name} 95%", [f"{low:.2f}-{high:.2f}" for low, high in bounds])
+            table = table.with_columns(interval).drop(f"{name}_low", f"{name}_high")
+    write_table(table, output, format)
+    if plot:
+        result.plot(plot)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(evaluate)

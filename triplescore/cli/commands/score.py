@@ -1,0 +1,103 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kb.errors import InputError
+from kb.progress import notify
+from triplescore.cli.options import Format, Queries, Store, open_base
+from triplescore.cli.output import choose_format, write_table
+from triplescore.cli.scoring import (
+    AllowSlow,
+    Embeddings,
+    MethodOption,
+    RelationOption,
+    Seed,
+    scorer_options,
+)
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def score(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Rows of entity and type. Default: all stored pairs."),
+    ] = None,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Option("--input", "-i", help="As FILES, but -o is a folder, as the Cup ran entries."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The file, or with -i the folder, to write."),
+    ] = None,
+    relation: RelationOption = None,
+    method: MethodOption = "best",
+    entity: Annotated[str | None, typer.Option(help="Rank this entity's types.")] = None,
+    type: Annotated[str | None, typer.Option(help="Rank this type's entities.")] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="Add the expected score, its spread and the votes.")
+    ] = False,
+    ids: Annotated[bool, typer.Option("--ids", help="Write IRIs for names.")] = False,
+    save: Annotated[
+        bool, typer.Option("--save", help="Also keep all stored pairs' scores for SPARQL.")
+    ] = False,
+    format: Format = None,
+    seed: Seed = 0,
+    queries: Queries = None,
+    allow_slow: AllowSlow = False,
+    embeddings: Embeddings = None,
+    store: Store = None,
+) -> None:
+    """Score from 0 to 7 how strongly entities belong to types. Trains on first use."""
+    import polars as pl
+
+    from triplescore import batch
+    from triplescore.scorer import TripleScorer
+
+    base = open_base(store)
+    options = scorer_options(method, seed, queries, allow_slow, embeddings)
+    paths = [*(files or []), *(inputs or [])]
+    if paths and (entity or type or save):
+        raise InputError("--entity, --type and --save work on stored pairs. Give them no file.")
+    folder = output if output and paths and (inputs or output.is_dir()) else None
+    targets = [folder / path.name for path in paths] if folder else [output]
+    _check_targets(paths, targets)
+    format = choose_format(format or ("tsv" if folder else None), None if folder else output)
+
+    tables = [batch.score_file(base, path, relation, ids=ids, **options) for path in paths]
+    if not paths:
+        tables = [batch.score_stored(base, relation, entity=entity, type=type, ids=ids, **options)]
+    _report_guesses(pl.concat(tables), options["method"])
+    if save:
+        for name in batch.relations_to_score(base, relation):
+            TripleScorer(base, name, **options).save()
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+    for table, target in zip(tables if folder else [pl.concat(tables)], targets, strict=True):
+        shown = table if details else table.select("entity", "type", "score")
+        write_table(shown, target, format, header=details)
+
+
+def _check_targets(paths: list[Path], targets: list[Path | None]) -> None:
+    if len(set(targets)) < len(targets):
+        raise InputError("Two input files have one name, so one result would be lost. Rename one.")
+    for target in targets:
+        if target and any(target.resolve() == path.resolve() for path in paths):
+            raise InputError.at(target, None, "the result would replace its input. Change -o.")
+
+
+def _report_guesses(table: pl.DataFrame, method: str) -> None:
+    if count := (~table["has_evidence"]).sum():
+        given = "the prior" if method == "best" else "0, as in the paper"
+        notify(
+            f"No evidence for {count:,} of {table.height:,} pairs: they get {given}. See --details."
+        )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(score)

@@ -1,0 +1,71 @@
+"""Set another system's scores beside the human ones. This needs no store, but uses one if it can."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import polars as pl
+
+from kb.base import KnowledgeBase
+from kb.errors import InputError
+from kb.graph.matching import fold
+from kb.state import State
+from kb.store.folder import MANIFEST
+from triplescore.labels import read_scores
+
+
+def _with_keys(rows: pl.DataFrame, state: State | None) -> pl.DataFrame:
+    """With a store, a name and its IRI get the same key."""
+    for column in ("entity", "type"):
+        node = pl.lit(None, pl.Int32)
+        if state:
+            nodes = state.names.candidates(rows[column])
+            node = pl.when(nodes.list.len() == 1).then(nodes.list.first())
+        key = pl.coalesce("#" + node.cast(pl.String), "=" + fold(pl.col(column)))
+        rows = rows.with_columns(key.alias(f"{column}_key"), node.alias(f"{column}_node"))
+    return rows
+
+
+def _distinct(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    for row in (
+        rows.filter(pl.col("score") != pl.col("score").first().over(keys)).head(1).rows(named=True)
+    ):
+        problem = f"{row['entity']}, {row['type']} has another score in an earlier row. Keep one."
+        raise InputError.at(row["file"], row["line"], problem)
+    return rows.unique(keys, maintain_order=True)
+
+
+def match_predictions(
+    base: KnowledgeBase, human: pl.DataFrame, files: list[Path], *, all_of: bool
+) -> pl.DataFrame:
+    """Unless `all_of` the human scores are wanted, a relation with no prediction is left out."""
+    state = base.state if (base.path / MANIFEST).exists() else None
+    keys = ("entity_key", "type_key")
+    predicted = _distinct(_with_keys(pl.concat(map(read_scores, files)), state), *keys)
+    rows = _distinct(_with_keys(human, state), "relation", *keys).join(
+        predicted.select(*keys, predicted="score"), on=keys, how="left", maintain_order="left"
+    )
+    if not all_of and rows["predicted"].count():
+        rows = rows.filter(pl.col("predicted").count().over("relation") > 0)
+    missing = rows.filter(pl.col("predicted").is_null())
+    for row in missing.head(1).rows(named=True):
+        problem = (
+            f"{row['entity']}, {row['type']} has no score in {', '.join(map(str, files))} "
+            f"({missing.height:,} of {rows.height:,} triples have none). Score every triple."
+        )
+        raise InputError.at(row["file"], row["line"], problem)
+    described = state.names.description_table.select("node").collect()["node"] if state else None
+    return rows.select(
+        "entity",
+        "type",
+        "relation",
+        pl.col("predicted").cast(pl.Int64),
+        human=pl.col("score").cast(pl.Int64),
+        subject=pl.col("entity_key").rank("dense"),
+        described=pl.lit(False)
+        if described is None
+        else pl.col("entity_node").is_in(described.implode()).fill_null(False),
+        answered=pl.lit(False),
+        system=pl.lit("predictions"),
+        repeat=0,
+    )

@@ -1,0 +1,1 @@
+"""One file for each base scorer. `base.Scorer` says what they have in common."""

@@ -1,0 +1,140 @@
+"""What every base scorer does."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from kb.errors import InputError
+from kb.parallel import spread
+from kb.store.manifest import Scope
+from kb.text.corpus import Corpus
+from triplescore.candidates import Candidates
+from triplescore.mapping import MAPPINGS
+from triplescore.task import Task
+
+if TYPE_CHECKING:
+    from kb.query import PathExample
+
+
+@dataclass(frozen=True)
+class GraphClue:
+    """A query's feature, what it adds to a forest's probability, and real paths behind it."""
+
+    feature: str
+    count: float
+    weight: float
+    examples: list[PathExample]
+
+
+@dataclass
+class Scorer(ABC):
+    """Gives each pair a raw value of 0 or more, or NaN for no answer.
+
+    Models are trained when first needed and kept in the store. With `held_out`, an entity's
+    values come only from models that were not trained on it.
+    """
+
+    task: Task = field(repr=False)
+    held_out: bool = False
+
+    name: ClassVar[str]
+    scope: ClassVar[Scope] = Scope.CORPUS
+    # For relations whose profile is silent: the paper's settings for professions.
+    default_mapping: ClassVar[str] = "mapscale"
+    default_weight: ClassVar[float] = 0.7
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Workers reopen models from the store; they are not sent along.
+        return type(self), tuple(getattr(self, own.name) for own in fields(self))
+
+    @abstractmethod
+    def score(self, candidates: Candidates) -> np.ndarray: ...
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", " ").replace("mle", "MLE")
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """The text that the scorer reads, if it reads any."""
+        return self.task.state.corpus
+
+    @property
+    def key(self) -> object:
+        """What the scores depend on, beyond the task."""
+        return self.held_out
+
+    @cached_property
+    def stored_scores(self) -> np.ndarray:
+        """`score` of the stored pairs."""
+
+        def compute() -> dict[str, np.ndarray]:
+            return {"raw": self.score(self.task.stored)}
+
+        return self.task.arrays(f"{self.name}/scores", self.key, compute, self.scope)["raw"]
+
+    def vote(self, raw: np.ndarray, candidates: Candidates) -> np.ndarray:
+        """Raw values as scores of 0-7, by the mapping that the relation's profile chooses."""
+        mapping = self.task.setting(f"{self.name}_mapping", self.default_mapping)
+        if mapping not in MAPPINGS:
+            raise InputError(
+                f'The profile maps {self.name} by "{mapping}". Choose from {", ".join(MAPPINGS)}.'
+            )
+        return MAPPINGS[mapping](raw, candidates)
+
+    def strongest_words(self, entity: int, type: int) -> dict[str, float]:
+        """The entity's words that speak most for the type, and how much."""
+        return {}
+
+    def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
+        """The facts or paths that speak most for the pair."""
+        return []
+
+
+class PerTypeScorer(Scorer):
+    """A scorer with a separate model for each type."""
+
+    @abstractmethod
+    def train(self, type: int) -> dict[str, np.ndarray]:
+        """The type's model as arrays; none if the type has nothing to learn from."""
+
+    @abstractmethod
+    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray: ...
+
+    def prepare(self) -> bool:
+        """Build what all types share, and say whether there is anything to answer from."""
+        return len(self.corpus.entities) > 0
+
+    @property
+    def model_key(self) -> object:
+        return None
+
+    def model(self, type: int) -> dict[str, np.ndarray]:
+        name = f"{self.name}/{type}"
+        return self.task.arrays(name, self.model_key, lambda: self.train(type), self.scope)
+
+    def _score_type(self, job: tuple[int, np.ndarray]) -> np.ndarray:
+        type, entities = job
+        distinct, rows = np.unique(entities, return_inverse=True)
+        model = self.model(type)
+        return self.predict(model, distinct)[rows] if model else np.full(len(rows), np.nan)
+
+    def score(self, candidates: Candidates) -> np.ndarray:
+        raw = np.full(len(candidates), np.nan)
+        if not self.prepare():
+            return raw
+        by_type = candidates.by_type()
+        jobs = [(type, candidates.entities[rows]) for type, rows in by_type]
+        title = f"{self.task.relation.name}: {self.title}"
+        # Types already share out the cores, and BLAS rounds differently on more threads.
+        with threadpool_limits(1, "blas"):
+            results = spread(self._score_type, jobs, title)
+            for (_, rows), values in zip(by_type, results, strict=True):
+                raw[rows] = values
+        return raw

@@ -1,0 +1,135 @@
+"""Semantic features: for each type, a random forest over what the graph says of an entity."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from kb.store.files import digest
+from kb.store.manifest import Scope
+from kb.text.corpus import matrix_arrays, matrix_from, positions
+from triplescore.scorers.base import GraphClue, PerTypeScorer
+from triplescore.scorers.query_features import Features, line_up, strongest_clues, vocabulary_of
+
+if TYPE_CHECKING:
+    from kb.query import FeatureBlock, FeatureQuery
+
+TREES = 60
+POSITIVES = 1_500
+MIN_ENTITIES_PER_FEATURE = 3
+MIN_SAMPLES_SPLIT = 10
+
+
+@dataclass
+class SemanticForests(PerTypeScorer):
+    queries: tuple[FeatureQuery, ...] = ()
+
+    name = "semantic_features"
+    scope = Scope.GRAPH
+
+    @property
+    def model_key(self) -> object:
+        return [(query.name, query.digest) for query in self.queries]
+
+    @property
+    def key(self) -> object:
+        return self.held_out, self.model_key
+
+    def _block(self, query: FeatureQuery, entities: np.ndarray) -> FeatureBlock:
+        from kb.query import extract
+
+        relation = self.task.relation
+        answers = (relation.predicate, *relation.inverses)
+        return extract(self.task.state, query, entities, without=answers)
+
+    def _features(self, query: FeatureQuery, entities: np.ndarray) -> Features:
+        return Features.of(query, self._block(query, entities))
+
+    def _kept_features(self, query: FeatureQuery) -> Features:
+        arrays = self.task.arrays(
+            f"{self.name}/query-{digest(query.name)[:8]}",
+            query.digest,
+            lambda: self._features(query, self.task.entities).to_arrays(),
+            self.scope,
+        )
+        return Features.from_arrays(arrays)
+
+    @cached_property
+    def _table(self) -> tuple[sparse.csr_array, np.ndarray]:
+        """The features of all the task's entities, and their vocabulary."""
+
+        def compute() -> dict[str, np.ndarray]:
+            parts = [self._kept_features(query) for query in self.queries]
+            vocabulary = vocabulary_of(parts, MIN_ENTITIES_PER_FEATURE)
+            return {"vocabulary": vocabulary, **matrix_arrays("table", line_up(parts, vocabulary))}
+
+        arrays = self.task.arrays(f"{self.name}/table", self.model_key, compute, self.scope)
+        return matrix_from("table", arrays), arrays["vocabulary"]
+
+    def prepare(self) -> bool:
+        return bool(self.queries) and self._table[0].nnz > 0
+
+    def train(self, type: int) -> dict[str, np.ndarray]:
+        from kb.learn.forest import Forest
+
+        task, table = self.task, self._table[0]
+        holds = np.isin(task.entities, task.graph_pairs[task.graph_pairs[:, 1] == type, 0])
+        has_features = np.diff(table.indptr) > 0
+        random = task.random(self.name, type)
+        positives = random.permutation(np.flatnonzero(holds & has_features))[:POSITIVES]
+        # Rare types get more negatives than positives, and `predict` evens the odds out again.
+        wanted = min(max(3 * len(positives), 200), POSITIVES)
+        negatives = random.permutation(np.flatnonzero(~holds & has_features))[:wanted]
+        if len(positives) < 2 or len(negatives) < 2:
+            return {}
+        rows = np.concatenate([positives, negatives])
+        columns = np.unique(table[rows].indices)
+        forest = Forest.fit(
+            table[rows][:, columns],
+            holds[rows],
+            trees=TREES,
+            max_features="sqrt",
+            min_samples_split=MIN_SAMPLES_SPLIT,
+            seed=int(random.integers(2**32)),
+            groups=task.entities[rows],
+        )
+        odds = np.array([len(positives) / len(negatives)])
+        return {**forest.to_arrays(), "used": columns, "odds": odds}
+
+    def _rows(self, entities: np.ndarray) -> sparse.csr_array:
+        table, vocabulary = self._table
+        rows = positions(self.task.entities, entities)
+        outside = rows < 0
+        if not outside.any():
+            return table[rows]
+        parts = [self._features(query, entities[outside]) for query in self.queries]
+        both = sparse.vstack([table[rows[~outside]], line_up(parts, vocabulary)], format="csr")
+        return both[np.argsort(np.argsort(outside, kind="stable"))]
+
+    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray:
+        from kb.learn.forest import Forest
+
+        rows = self._rows(entities)
+        found = Forest.from_arrays(model).predict(
+            rows[:, model["used"]], groups=entities if self.held_out else None
+        )
+        even = found / (found + (1 - found) * model["odds"])
+        return np.where(np.diff(rows.indptr) > 0, even, np.nan)
+
+    def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
+        from kb.learn.forest import Forest
+
+        if not self.prepare() or not (model := self.model(type)):
+            return []
+        forest = Forest.from_arrays(model)
+        return strongest_clues(
+            self.task.state,
+            [(query, self._block(query, np.array([entity]))) for query in self.queries],
+            self._table[1][model["used"]],
+            lambda row: forest.contributions(row, group=entity if self.held_out else None),
+            lambda query, key: [],
+        )

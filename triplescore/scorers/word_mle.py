@@ -1,0 +1,85 @@
+"""Word MLE: the mixture of an entity's types that most likely generated its text."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from kb.parallel import spread
+from kb.text.corpus import positions
+from triplescore.candidates import Candidates
+from triplescore.scorers import words
+from triplescore.scorers.base import Scorer
+
+VOCABULARY = 20_000
+PSEUDO_TYPE_SAMPLE = 10_000
+_GROUPS_PER_JOB = 5_000
+
+
+class WordMLE(Scorer):
+    name = "word_mle"
+    default_mapping = "maplog"
+    default_weight = 0.59
+
+    @cached_property
+    def model(self) -> dict[str, np.ndarray]:
+        return self.task.arrays(f"{self.name}/model", None, self._train)
+
+    def _train(self) -> dict[str, np.ndarray]:
+        """A row of tf-idf `weights` for each type with positives, and last the pseudo type's."""
+        task, corpus = self.task, self.task.state.corpus
+        statistics = words.corpus_statistics(task)
+        columns = words.most_frequent(statistics["total"], VOCABULARY)
+        idf = statistics["idf"][columns]
+        texts = {t: words.rows_with_text(corpus, task.holders(t, sole=True)) for t in task.types}
+        texts = {type: rows for type, rows in texts.items() if len(rows)}
+        everyone = task.random(self.name).permutation(len(corpus.entities))
+        has_pseudo_type = task.setting("pseudoType", "true") == "true"
+        sample = np.sort(everyone[: PSEUDO_TYPE_SAMPLE * has_pseudo_type])
+        weights = np.zeros((len(texts) + 1, len(columns)))
+        for component, rows in enumerate([*texts.values(), sample]):
+            weights[component] = words.word_totals(corpus, rows)[columns] * idf
+        # The types whose text holds each entity's own: its sole type, and perhaps the pseudo type.
+        trained = np.full((len(corpus.entities), 2), -1, dtype=np.int32)
+        for component, rows in enumerate(texts.values()):
+            trained[rows, 0] = component
+        trained[sample, 1] = len(texts)
+        return {
+            "columns": columns,
+            "idf": idf,
+            "types": np.array(list(texts), dtype=np.int32),
+            "weights": weights,
+            "sums": weights.sum(axis=1),
+            "trained": trained,
+        }
+
+    def _score_groups(self, candidates: Candidates) -> np.ndarray:
+        from triplescore.scorers.mixture import estimate_mixtures
+
+        model, corpus = self.model, self.task.state.corpus
+        rows = corpus.rows(candidates.entities[candidates.starts[:-1]])
+        counts = corpus.counts[rows][:, model["columns"]]
+        trained = model["trained"][rows]
+        return estimate_mixtures(
+            counts.indptr.astype(np.int64),
+            counts.indices.astype(np.int32),
+            counts.data * model["idf"][counts.indices],
+            candidates.starts.astype(np.int64),
+            positions(model["types"], candidates.types),
+            model["weights"],
+            model["sums"],
+            trained if self.held_out else np.full_like(trained, -1),
+        )
+
+    def score(self, candidates: Candidates) -> np.ndarray:
+        raw = np.full(len(candidates), np.nan)
+        entities = candidates.entities[candidates.starts[:-1]]
+        groups = np.flatnonzero(self.task.state.corpus.rows(entities) >= 0)
+        if not len(groups) or not len(self.model["types"]):
+            return raw
+        parts = np.array_split(groups, -(-len(groups) // _GROUPS_PER_JOB))
+        jobs, rows = zip(*map(candidates.take, parts), strict=True)
+        title = f"{self.task.relation.name}: word MLE"
+        raw[np.concatenate(rows)] = np.concatenate(list(spread(self._score_groups, jobs, title)))
+        return raw

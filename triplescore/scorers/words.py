@@ -1,0 +1,84 @@
+"""What the text scorers share: vocabularies, tf-idf, and sampling by popularity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from kb.text.corpus import Corpus
+from triplescore.task import Task
+
+BUCKET_SAMPLE = 100
+_BLOCK_ROWS = 10_000
+
+
+def rows_with_text(corpus: Corpus, entities: np.ndarray) -> np.ndarray:
+    rows = corpus.rows(entities)
+    return rows[rows >= 0]
+
+
+def blocks(corpus: Corpus, rows: np.ndarray) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """The counts of many rows, a few at a time, so that the corpus is never copied whole."""
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        yield block, corpus.counts[rows[block]]
+
+
+def word_totals(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
+    """How often each word occurs in these rows together."""
+    totals = np.zeros(corpus.counts.shape[1])
+    for _, counts in blocks(corpus, rows):
+        totals += np.bincount(counts.indices, counts.data, len(totals))
+    return totals
+
+
+def most_frequent(totals: np.ndarray, limit: int) -> np.ndarray:
+    """The sorted columns of the most frequent words; of equals, the first in the alphabet."""
+    present = np.flatnonzero(totals)
+    return np.sort(present[np.argsort(-totals[present], kind="stable")[:limit]]).astype(np.int32)
+
+
+def smooth_idf(document_frequency: np.ndarray, documents: int) -> np.ndarray:
+    return np.log((1 + documents) / (1 + document_frequency)) + 1
+
+
+def corpus_statistics(task: Task) -> dict[str, np.ndarray]:
+    """Each word's `total` and `idf` over the text of all entities."""
+    corpus = task.state.corpus
+
+    def compute() -> dict[str, np.ndarray]:
+        rows = np.arange(len(corpus.entities))
+        frequency = np.zeros(corpus.counts.shape[1])
+        for _, counts in blocks(corpus, rows):
+            frequency += np.bincount(counts.indices, minlength=len(frequency))
+        return {"total": word_totals(corpus, rows), "idf": smooth_idf(frequency, len(rows))}
+
+    return task.arrays("word-statistics", None, compute)
+
+
+def tf_idf(counts: sparse.csr_array, idf: np.ndarray, *, damped: bool = False) -> sparse.csr_array:
+    """Rows of unit length, as scikit-learn's TfidfTransformer makes them."""
+    values = (1 + np.log(counts.data) if damped else counts.data) * idf[counts.indices]
+    row_of = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    values /= np.sqrt(np.bincount(row_of, values**2))[row_of]
+    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def sample_by_popularity(
+    popularity: np.ndarray,
+    positives: np.ndarray,
+    negatives: np.ndarray,
+    random: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """From each bucket [2^i, 2^(i+1)), at most 100 positives and as many negatives."""
+    buckets = [np.frexp(popularity[rows])[1] for rows in (positives, negatives)]
+    drawn: tuple[list[np.ndarray], ...] = ([positives[:0]], [negatives[:0]])
+    for bucket in np.unique(buckets[0]):
+        count = BUCKET_SAMPLE
+        for rows, bucket_of, sample in zip((positives, negatives), buckets, drawn, strict=True):
+            inside = rows[bucket_of == bucket]
+            count = min(count, len(inside))
+            sample.append(random.choice(inside, count, replace=False))
+    return np.concatenate(drawn[0]), np.concatenate(drawn[1])
