@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import rdflib
 
     from kb.load.transaction import Change
+    from kb.query.paths import PathType
 
 PathLike = str | os.PathLike[str]
 
@@ -103,18 +105,41 @@ class KnowledgeBase:
 
         return describe_store(self.state)
 
-    def query(self, query: str, **options: Any) -> Any:
-        from kb.query.explore import run_query
+    def query(
+        self,
+        query: PathLike,
+        *,
+        bind: Mapping[str, str] | None = None,
+        query_folders: Iterable[PathLike] = (),
+        timeout: float | None = 60.0,
+        limit: int | None = None,
+        allow_service: bool = False,
+    ) -> rdflib.query.Result:
+        """Run SPARQL, a `.rq` file or a stored query. `bind` gives variables a name or an IRI."""
+        from kb.query.explore import Options, find_query, run_query
 
-        return run_query(self.state, query, **options)
+        options = Options(bind or {}, timeout, limit, allow_service)
+        return run_query(self.state, find_query(query, query_folders), options)
 
-    def paths(self, start: str, end: str, **options: Any) -> Any:
+    def paths(
+        self,
+        start: str,
+        end: str,
+        *,
+        max_length: int = 3,
+        limit: int | None = 10,
+        examples: int = 2,
+    ) -> list[PathType]:
+        """The kinds of simple path between two nodes: shortest first, then most frequent."""
         from kb.query.paths import find_paths
 
-        return find_paths(self.state, start, end, **options)
+        return find_paths(
+            self.state, start, end, max_length=max_length, limit=limit, examples=examples
+        )
 
     @property
     def graph(self) -> rdflib.Graph:
+        """All loaded triples, read-only."""
         from kb.query.graph import rdflib_graph
 
         return rdflib_graph(self.state)

@@ -10,15 +10,23 @@ import numpy as np
 PIECE = 1 << 20
 
 
-def pieces(sizes: np.ndarray, budget: int | None = None) -> Iterator[slice]:
-    """Consecutive slices whose sizes add up to at most the budget, or that hold one item."""
+def pieces(sizes: np.ndarray) -> Iterator[slice]:
+    """Consecutive slices whose sizes add up to at most `PIECE`, or that hold one item."""
     ends = np.cumsum(sizes)
     start = 0
     while start < len(sizes):
-        room = ends[start] - sizes[start] + (budget or PIECE)
+        room = ends[start] - sizes[start] + PIECE
         stop = max(int(np.searchsorted(ends, room, side="right")), start + 1)
         yield slice(start, stop)
         start = stop
+
+
+def ramp(length: int, first: int | None) -> Iterator[slice]:
+    """Slices that start small and grow, for a caller that may stop early; else one for all."""
+    start, size = 0, first or length
+    while start < length:
+        yield slice(start, start + size)
+        start, size = start + size, 8 * size
 
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -56,6 +56,12 @@ class FeatureBlock:
         columns = np.flatnonzero(kept)
         return FeatureBlock(self.matrix[:, columns], [self.keys[column] for column in columns])
 
+    def placed(self, rows: np.ndarray, row_count: int) -> FeatureBlock:
+        """A taller block that has these rows at the ascending `rows`, and zeros between."""
+        bounds = self.matrix.indptr[np.searchsorted(rows, np.arange(row_count + 1))]
+        cells = (self.matrix.data, self.matrix.indices, bounds)
+        return FeatureBlock(sparse.csr_array(cells, (row_count, len(self.keys))), self.keys)
+
     def without_empty_columns(self) -> FeatureBlock:
         self.matrix.eliminate_zeros()
         return self.where(self.frequencies() > 0)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from kb.query.plan import Hop, Plan, PropertyPath
-from kb.query.roles import IGNORED, meanings
+from kb.query.roles import IGNORED, ignored_predicates
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
 
@@ -44,29 +44,13 @@ class Chain:
             return np.ones(len(nodes), dtype=bool)
         return (nodes < self.blank_nodes.start) | (nodes >= self.blank_nodes.stop)
 
-    def step_terms(self, hop: int, variable: str) -> list[str] | None:
-        """What each step binds the variable to, or None if this hop does not bind it."""
-        arms = self.plan.hops[hop].arms
-        if not any(variable in (arm.variable, *arm.constants) for arm in arms):
-            return None
-        terms = [""] * len(self.visible)
-        predicates = self.snapshot.predicates
-        for arm in arms:
-            if variable == arm.variable:
-                terms[arm.backwards :: 2] = [f"<{iri}>" for iri in predicates]
-            else:
-                terms[arm.backwards :: 2] = [arm.constants.get(variable, "")] * len(predicates)
-        return terms
-
 
 def _flags(state: State, iris: Collection[str]) -> np.ndarray:
     """A flag for each predicate of the store: whether it is one of these."""
-    if IGNORED in iris:
-        iris = [*iris, *(path[0][0] for path in meanings("ignored", state))]
     numbers = state.snapshot.predicate_numbers
     flags = np.zeros(len(numbers), dtype=bool)
     flags[[numbers[iri] for iri in iris if iri in numbers]] = True
-    return flags
+    return flags | ignored_predicates(state) if IGNORED in iris else flags
 
 
 def _allowed_steps(state: State, hop: Hop) -> np.ndarray:

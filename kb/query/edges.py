@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # From this mean degree on, copying slices beats gathering single edges.
 _LONG_SPAN = 128
+_HUB_DEGREE = 2048
 
 
 class Edges(NamedTuple):
@@ -37,9 +38,9 @@ def edge_pieces(
     snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray, into: np.ndarray | None = None
 ) -> Iterator[Edges]:
     """The allowed edges at some nodes; with `into`, only those that end at a flagged node."""
-    degrees = snapshot.degrees(nodes)
+    firsts, degrees = _spans_to_read(snapshot, nodes, allowed)
     for piece in pieces(degrees):
-        starts, lengths = snapshot.offsets[nodes[piece]], degrees[piece]
+        starts, lengths = firsts[piece], degrees[piece]
         if lengths.sum() >= _LONG_SPAN * len(lengths):
             parts = list(map(slice, starts.tolist(), (starts + lengths).tolist()))
             steps = np.concatenate([snapshot.steps[part] for part in parts])
@@ -51,6 +52,21 @@ def edge_pieces(
         if into is not None:
             kept &= into.take(neighbours)
         yield Edges(owners(lengths) + piece.start, steps, neighbours).where(kept)
+
+
+def _spans_to_read(
+    snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's first position and count of edges; at a hub, of the allowed range of steps."""
+    starts, lengths = snapshot.offsets[nodes], snapshot.degrees(nodes)
+    steps = np.flatnonzero(allowed)
+    if not len(steps):
+        return starts[:0], lengths[:0]
+    bounds = np.array([steps[0], steps[-1] + 1], dtype=snapshot.steps.dtype)
+    for hub in np.flatnonzero(lengths > _HUB_DEGREE):
+        low, high = snapshot.steps[starts[hub] : starts[hub] + lengths[hub]].searchsorted(bounds)
+        starts[hub], lengths[hub] = starts[hub] + low, high - low
+    return starts, lengths
 
 
 def edges_at(snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray) -> Edges:

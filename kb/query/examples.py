@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,9 @@ from kb.query.walks import Walker
 if TYPE_CHECKING:
     from kb.state import State
 
+# A few walks usually hold enough examples, even through a hub.
+_FIRST_PIECE = 64
+
 
 @dataclass(frozen=True)
 class PathExample:
@@ -29,11 +33,20 @@ class PathExample:
 
     def text(self, state: State) -> str:
         """Such as "Ada -ns:born-> London <-ns:contains- England"."""
-        text, *labels = state.names.labels(self.nodes)
-        for (predicate, backwards), label in zip(self.steps, labels, strict=True):
+        return example_texts(state, [self])[0]
+
+
+def example_texts(state: State, examples: Sequence[PathExample]) -> list[str]:
+    """The text of many examples, at the cost of one look-up of names."""
+    labels = iter(state.names.labels([node for example in examples for node in example.nodes]))
+    texts = []
+    for example in examples:
+        text = next(labels)
+        for predicate, backwards in example.steps:
             name = state.profile.shorten(predicate)
-            text += f" <-{name}- {label}" if backwards else f" -{name}-> {label}"
-        return text
+            text += f" <-{name}- {next(labels)}" if backwards else f" -{name}-> {next(labels)}"
+        texts.append(text)
+    return texts
 
 
 def path_examples(
@@ -62,7 +75,7 @@ def path_examples(
         for number in plan.key_nodes
     }
     unseen = Hidden(rows.entities, rows.hidden, len(chain.visible))
-    walker = Walker(chain, unseen, target if plan.is_pair else None)
+    walker = Walker(chain, unseen, target if plan.is_pair else None, _FIRST_PIECE)
     examples: list[PathExample] = []
     for walks in walker.walks(np.zeros(1, dtype=np.int64), rows.entities):
         for number, node in named.items():
@@ -78,9 +91,17 @@ def path_examples(
 
 def _narrowed(chain: Chain, wanted: dict[str, str]) -> Chain:
     """The chain with only the steps that bind variables as wanted."""
-    allowed = list(chain.allowed)
-    for hop in range(len(allowed)):
-        for variable, term in wanted.items():
-            if (terms := chain.step_terms(hop, variable)) is not None:
-                allowed[hop] = allowed[hop] & (np.array(terms, dtype=object) == term)
+    numbers = chain.snapshot.predicate_numbers
+    allowed = []
+    for hop, steps in zip(chain.plan.hops, chain.allowed, strict=True):
+        fitting = np.zeros((len(numbers), 2), dtype=bool)
+        for arm in hop.arms:
+            fixed = hop.variables - {arm.variable}
+            if any(arm.constants.get(name, "") != wanted[name] for name in fixed & wanted.keys()):
+                continue
+            if arm.variable not in wanted:
+                fitting[:, int(arm.backwards)] = True
+            elif (iri := node_iri(wanted[arm.variable])) in numbers:
+                fitting[numbers[iri], int(arm.backwards)] = True
+        allowed.append(steps & fitting.ravel())
     return replace(chain, allowed=allowed)

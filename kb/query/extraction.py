@@ -56,10 +56,7 @@ def extract(
         block = run_plan(state, query, plan, asked)
     else:
         block = run_on_oxigraph(state, query, asked, timeout)
-    if asked is not rows:
-        bounds = block.matrix.indptr[np.searchsorted(inside, np.arange(len(rows) + 1))]
-        cells = (block.matrix.data, block.matrix.indices, bounds)
-        block = FeatureBlock(sparse.csr_array(cells, (len(rows), len(block.keys))), block.keys)
+    block = block.placed(inside, len(rows))
     if classes := query.metadata.get("range"):
         block = block.where(_in_range(state, _classes(state, query, classes), block.keys, rows))
     return block

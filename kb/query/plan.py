@@ -18,6 +18,10 @@ class Arm:
     variable: str | None
     constants: dict[str, str]
 
+    def term(self, variable: str, predicate: str) -> str:
+        """What an edge with this predicate binds the variable to; empty if to nothing."""
+        return f"<{predicate}>" if variable == self.variable else self.constants.get(variable, "")
+
 
 @dataclass(frozen=True)
 class Hop:
@@ -33,6 +37,11 @@ class Hop:
     excluded: list[str]
     # What filters rule out for the node: "literal", "triple" (a triple term) or "blank".
     never: list[str]
+
+    @property
+    def variables(self) -> set[str]:
+        """Those that the arms bind, other than the node."""
+        return {name for arm in self.arms for name in (arm.variable, *arm.constants) if name}
 
 
 @dataclass(frozen=True)
@@ -58,4 +67,4 @@ class Plan:
     @classmethod
     def from_json(cls, plan: dict[str, Any]) -> Plan:
         hops = [Hop(**hop | {"arms": [Arm(**arm) for arm in hop["arms"]]}) for hop in plan["hops"]]
-        return cls(**plan | {"hops": hops})
+        return cls(hops, plan["key"], plan["different"], plan["counted"])

@@ -10,7 +10,8 @@ from typing import Any
 
 import pyoxigraph as ox
 from rdflib import BNode, Literal, URIRef, Variable, paths
-from rdflib.plugins.sparql import algebra, parser
+from rdflib.plugins.sparql import algebra, operators, parser
+from rdflib.plugins.sparql.parserutils import CompValue
 
 from kb.query.plan import Arm, Hop, Plan, PropertyPath
 
@@ -34,13 +35,18 @@ def _require(condition: object, otherwise: str) -> None:
 
 def plan_query(sparql: str) -> Plan:
     try:
-        top = algebra.translateQuery(parser.parseQuery(sparql)).algebra.p
+        syntax = parser.parseQuery(sparql)
+        selects_all = not syntax[1].projection
+        algebra.traverse(syntax[1], visitPre=_keep_constant_filter)
+        top = algebra.translateQuery(syntax).algebra.p
     except Exception as error:  # rdflib raises bare exceptions for syntax that it lacks
         raise Unplannable("it has syntax that only Oxigraph reads") from error
     distinct = top.name == "Distinct"
     top = top.p if distinct else top
     _require(top.name == "Project", "it has LIMIT, OFFSET or REDUCED")
     selected = [str(variable) for variable in top.PV]
+    # rdflib has no order for `SELECT *`; Oxigraph's is alphabetical.
+    selected = sorted(selected) if selects_all else selected
     key = [name for name in selected if name not in ("entity", "target", "value")]
     body = _counted_body(top.p, key) if "value" in selected else top.p
     conditions = list(_operands(body.expr, "And")) if body.name == "Filter" else []
@@ -49,7 +55,7 @@ def plan_query(sparql: str) -> Plan:
     for condition in conditions:
         _add_condition(plan, condition)
 
-    bound = [name for hop in hops for name in (hop.node, *_bound_by(hop))] + ["entity"]
+    bound = [name for hop in hops for name in (hop.node, *hop.variables)] + ["entity"]
     _require(len(bound) == len(set(bound)), "a variable is used twice")
     _require(set(key) <= set(bound), "a selected variable is never bound")
     _require(plan.is_pair or "target" not in bound, "$target is not the end of the chain")
@@ -59,8 +65,10 @@ def plan_query(sparql: str) -> Plan:
     return plan
 
 
-def _bound_by(hop: Hop) -> set[str]:
-    return {name for arm in hop.arms for name in (arm.variable, *arm.constants) if name}
+def _keep_constant_filter(node: Any) -> None:
+    """rdflib loses `FILTER(false)` on the way to its algebra, unless it is wrapped."""
+    if _name(node) == "Filter" and isinstance(operators.simplify(node.expr), Literal):
+        node["expr"] = operators.not_(node.expr)
 
 
 def _counted_body(node: Any, key: list[str]) -> Any:
@@ -91,7 +99,8 @@ def _links(node: Any) -> Iterator[list[_Pattern]]:
         yield from _links(node.p1)
         yield from _links(node.p2)
     elif node.name == "BGP":
-        yield from ([(triple, {})] for triple in node.triples)
+        for triple in node.triples:
+            yield [(triple, {})]
     else:
         _require(node.name == "Union", "it has more than triple patterns, UNION and FILTER")
         yield [_pattern(node.p1), _pattern(node.p2)]
@@ -178,7 +187,7 @@ def _operands(expression: Any, operator: str) -> Iterator[Any]:
 
 
 def _name(expression: Any) -> str:
-    return getattr(expression, "name", "").replace("isURI", "isIRI")
+    return expression.name.replace("isURI", "isIRI") if isinstance(expression, CompValue) else ""
 
 
 def _add_condition(plan: Plan, condition: Any) -> None:

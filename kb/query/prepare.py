@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kb.state import State
 
 # Raise this when the planner's output changes, so that stores drop the plans that they cached.
-_PLANNER_VERSION = 1
+_PLANNER_VERSION = 2
 # rdflib parses slowly, and no chain needs more.
 _LONGEST_PLANNED = 20_000
 

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import compress
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from kb.errors import QueryError
 from kb.profile import ROLE, RolePath
@@ -14,6 +18,8 @@ if TYPE_CHECKING:
 
 IGNORED = ROLE + "ignored"
 ANY_CLASS = "class__"
+
+_ignored: WeakKeyDictionary[State, np.ndarray] = WeakKeyDictionary()
 
 
 def replace_roles(
@@ -64,12 +70,20 @@ def meanings(role: str, state: State) -> list[RolePath]:
     """The alternatives of a role that occur in the store."""
     snapshot = state.snapshot
     if ROLE + role == IGNORED:
-        return [((iri, False),) for iri in snapshot.predicates if state.profile.ignores(iri)]
+        return [((iri, False),) for iri in compress(snapshot.predicates, ignored_predicates(state))]
     paths = state.profile.roles[role]
     if _is_class(role):
         ids = snapshot.ids([path[0][0] for path in paths])
         return [path for path, node in zip(paths, ids, strict=True) if node >= 0]
     return [path for path in paths if all(iri in snapshot.predicate_numbers for iri, _ in path)]
+
+
+def ignored_predicates(state: State) -> np.ndarray:
+    """A flag for each predicate of the store."""
+    if state not in _ignored:
+        flags = list(map(state.profile.ignores, state.snapshot.predicates))
+        _ignored[state] = np.array(flags, dtype=bool)
+    return _ignored[state]
 
 
 def _is_class(role: str) -> bool:

@@ -13,7 +13,7 @@ from scipy import sparse
 from kb.graph.terms import term_of
 from kb.parallel import spread
 from kb.query import limits
-from kb.query.arrays import Index, pieces
+from kb.query.arrays import Index, number, pieces
 from kb.query.block import FeatureBlock, Rows, number_keys
 from kb.query.chain import Chain
 from kb.query.edges import Hidden
@@ -61,8 +61,8 @@ def _split(rows: Rows, batches: list[np.ndarray]) -> Iterator[Rows]:
     hidden = ordered.hidden[np.argsort(ordered.hidden[:, 0], kind="stable")]
     bounds = np.cumsum([0, *map(len, batches)])
     hidden_bounds = np.searchsorted(hidden[:, 0], bounds)
-    for number, batch in enumerate(batches):
-        own = hidden[hidden_bounds[number] : hidden_bounds[number + 1]] - [bounds[number], 0, 0, 0]
+    for at, batch in enumerate(batches):
+        own = hidden[hidden_bounds[at] : hidden_bounds[at + 1]] - [bounds[at], 0, 0, 0]
         targets = None if rows.targets is None else rows.targets[batch]
         yield Rows(rows.entities[batch], targets, own, rows.without)
 
@@ -84,21 +84,26 @@ def _count(state: State, plan: Plan, origin: str, batch: Rows) -> Tally:
     field_count = len(plan.hops) + len(plan.key_nodes)
     total = Tally.of(len(batch), nothing, [nothing] * field_count, nothing)
     for walks in Walker(chain, hidden, target).walks(rows, batch.entities):
-        fields = [*walks.steps, *(walks.nodes[number] for number in plan.key_nodes)]
+        fields = [*walks.steps, *(walks.nodes[place] for place in plan.key_nodes)]
         ones = np.ones(len(walks.rows), dtype=np.float32)
         total = within_limit(total.plus(Tally.of(len(batch), walks.rows, fields, ones)))
     return total
 
 
 def _keys(chain: Chain, codes: np.ndarray) -> pl.Series:
-    plan, terms = chain.plan, {}
-    for number, nodes in zip(plan.key_nodes, codes[len(plan.hops) :], strict=True):
-        iris = pl.Series(chain.snapshot.iris(nodes), dtype=pl.String)
-        terms[plan.hops[number - 1].node] = pl.select(term_of(pl.lit(iris))).to_series()
-    for hop, steps in enumerate(codes[: len(plan.hops)]):
-        for variable in plan.key:
-            if (by_step := chain.step_terms(hop, variable)) is not None:
-                terms[variable] = pl.Series(by_step, dtype=pl.String).gather(steps)
+    plan, snapshot, terms = chain.plan, chain.snapshot, {}
+    for place, nodes in zip(plan.key_nodes, codes[len(plan.hops) :], strict=True):
+        iris = pl.Series(snapshot.iris(nodes), dtype=pl.String)
+        terms[plan.hops[place - 1].node] = pl.select(term_of(pl.lit(iris))).to_series()
+    for hop, steps in zip(plan.hops, codes, strict=False):
+        taken, positions = number(steps)
+        arms = {arm.backwards: arm for arm in hop.arms}
+        for variable in hop.variables.intersection(plan.key):
+            spelt = [
+                arms[step % 2 == 1].term(variable, snapshot.predicates[step // 2])
+                for step in taken.tolist()
+            ]
+            terms[variable] = pl.Series(spelt, dtype=pl.String).gather(positions)
     if not terms:
         return pl.Series([""] * codes.shape[1], dtype=pl.String)
     return pl.DataFrame(terms).select(pl.concat_str(plan.key, separator="\t")).to_series()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.query.arrays import Index, distinct, locate, number, owners, pieces, spans
+from kb.query.arrays import Index, distinct, locate, number, owners, pieces, ramp, spans
 from kb.query.chain import Chain
 from kb.query.edges import Edges, Hidden, edges_at, reverse
 from kb.query.plan import PropertyPath
@@ -31,7 +31,10 @@ class Walks(NamedTuple):
 class Walker:
     """`target` is the one node at which all walks of a pair query end."""
 
-    def __init__(self, chain: Chain, hidden: Hidden, target: int | None) -> None:
+    def __init__(
+        self, chain: Chain, hidden: Hidden, target: int | None, first_piece: int | None = None
+    ) -> None:
+        self._first_piece = first_piece
         self._chain = chain
         self._snapshot = chain.snapshot
         self._hidden = hidden
@@ -71,11 +74,13 @@ class Walker:
         counts = np.bincount(found.sources, minlength=len(members))
         starts, lengths = (np.cumsum(counts) - counts)[member_of], counts[member_of]
         for piece in pieces(lengths):
-            taken = spans(starts[piece], lengths[piece])
-            sources = owners(lengths[piece]) + piece.start
-            steps, ends = found.steps[taken], found.neighbours[taken]
-            visible = self._hidden.allows(rows[sources], nodes[sources], steps, ends)
-            yield Edges(sources, steps, ends).where(visible)
+            every = spans(starts[piece], lengths[piece])
+            owner = owners(lengths[piece]) + piece.start
+            for part in ramp(len(every), self._first_piece):
+                sources, taken = owner[part], every[part]
+                steps, ends = found.steps[taken], found.neighbours[taken]
+                visible = self._hidden.allows(rows[sources], nodes[sources], steps, ends)
+                yield Edges(sources, steps, ends).where(visible)
 
     def _edges(self, nodes: np.ndarray, allowed: np.ndarray, only: int | None) -> Edges:
         """The edges at the nodes; with `only`, those to it, read from the side that has fewer."""

@@ -12,6 +12,7 @@ import resource
 import signal
 import struct
 import sys
+import uuid
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -21,7 +22,6 @@ import pyoxigraph as ox
 FRAME = struct.Struct("<cI")
 READY, DATA, DONE, FAILED = b"R", b"D", b".", b"!"
 _BLANK_NODE = ox.NamedNode("urn:triplescore:function:blankNode")
-_ESCAPED_ASCII = re.compile(r"\\(?:u|U0000)00([4-7][0-9a-fA-F])")
 _GRAPH_FORMATS = {"ttl": ox.RdfFormat.TURTLE}
 
 
@@ -85,16 +85,10 @@ def _parse(query: str, prefixes: dict[str, str], base: str | None, refused: list
         return text
 
     prefixes = {misspelt(prefix): iri for prefix, iri in prefixes.items()}
+    # Oxigraph has no call that only parses, but it gives up on an absent variable right after.
+    absent: Any = {ox.Variable(uuid.uuid4().hex): ox.Literal("")}
     with suppress(RuntimeError):
-        ox.Store().query(misspelt(_unescaped(query)), prefixes=prefixes, base_iri=base)
-
-
-def _unescaped(query: str) -> str:
-    def letter(escape: re.Match[str]) -> str:
-        character = chr(int(escape[1], 16))
-        return character if character.isalpha() else escape[0]
-
-    return _ESCAPED_ASCII.sub(letter, query)
+        ox.Store().query(misspelt(query), prefixes=prefixes, base_iri=base, substitutions=absent)
 
 
 def _node(term: str) -> ox.NamedNode | ox.BlankNode:
@@ -115,7 +109,7 @@ def _write(results: Any, settings: dict[str, Any]) -> None:
 def _answer(store: ox.Store, settings: dict[str, Any], request: dict[str, Any]) -> None:
     query = fill(settings["template"], request["terms"])
     prefixes, base, refused = settings["prefixes"], settings["base"], settings["refused"]
-    lowered = _unescaped(query).lower()
+    lowered = query.lower()
     if any(word.lower() in lowered for word in refused):
         _parse(query, prefixes, base, refused)
     edges = (ox.Quad(_node(s), ox.NamedNode(p), _node(o)) for s, p, o in request["hidden"])

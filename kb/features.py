@@ -1,0 +1,292 @@
+"""scikit-learn transformers whose features are the answers of `.rq` files."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from kb.base import KnowledgeBase, PathLike
+from kb.errors import InputError, QueryError
+from kb.profile import ROLE
+from kb.query import FeatureBlock, FeatureQuery, QueryLibrary, describe, extract
+from kb.state import State
+
+
+class _QueryFeatures(TransformerMixin, BaseEstimator):
+    """`keys_` holds the vocabulary, a list for each query."""
+
+    _columns: ClassVar[tuple[str, ...]]
+    base: KnowledgeBase | PathLike
+    queries: Sequence[PathLike] | PathLike
+    query_folders: Sequence[PathLike]
+    binary: bool
+    min_frequency: int | float
+    max_features: int | None
+    exclude: Sequence[str]
+    on_unknown: Literal["error", "warn"]
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
+        self._check_options()
+        state, queries = self._state(), self._queries()
+        blocks = self._pruned(self._extract(state, queries, X))
+        self.digests_ = [query.digest for query in queries]
+        self.keys_ = [block.keys for block in blocks]
+        return self._joined([block.matrix for block in blocks])
+
+    def transform(self, X: Any) -> sparse.csr_matrix:
+        """One row for each input. Features that `fit` did not keep are left out."""
+        blocks = self._extract(self._state(), self._fitted_queries(), X)
+        return self._joined([b.aligned(keys) for b, keys in zip(blocks, self.keys_, strict=True)])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        state = self._state()
+        fitted = list(zip(self._fitted_queries(), self.keys_, strict=True))
+        names = [name for query, keys in fitted for name in describe(state, query, keys)]
+        # Namesakes are told apart by their terms, and whatever is still alike by a number.
+        uses, seen = Counter(names), Counter[str]()
+        for column, key in enumerate(key for keys in self.keys_ for key in keys):
+            if uses[names[column]] > 1:
+                name = f"{names[column]} ({' '.join(key.split())})"
+                seen[name] += 1
+                names[column] = name if seen[name] == 1 else f"{name} {seen[name]}"
+        return np.array(names, dtype=object)
+
+    def resolve(self, X: Any, *, where: Callable[[int], str] = "row {}".format) -> np.ndarray:
+        """The node of each cell of `X`. In an error, `where` says where a row came from."""
+        return self._nodes(self._state(), X, where)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = True
+        tags.input_tags.one_d_array = len(self._columns) == 1
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _check_options(self) -> None:
+        if self.on_unknown not in ("error", "warn"):
+            raise InputError(f'on_unknown is {self.on_unknown!r}. Give "error" or "warn".')
+        is_count = isinstance(self.min_frequency, Integral)
+        if not 0 <= self.min_frequency <= (np.inf if is_count else 1):
+            raise InputError("min_frequency is a number of rows, or a share from 0.0 to 1.0.")
+        if self.max_features is not None and self.max_features < 1:
+            raise InputError("max_features is a number from 1 up, or None.")
+
+    def _state(self) -> State:
+        return (
+            self.base if isinstance(self.base, KnowledgeBase) else KnowledgeBase(self.base)
+        ).state
+
+    def _queries(self) -> list[FeatureQuery]:
+        queries = list(map(QueryLibrary(self.query_folders).get, _listed(self.queries)))
+        if not queries:
+            raise InputError("Give at least one query. `kb queries list` shows the names.")
+        return queries
+
+    def _fitted_queries(self) -> list[FeatureQuery]:
+        check_is_fitted(self)
+        queries = self._queries()
+        if [query.digest for query in queries] != self.digests_:
+            raise QueryError("The queries have changed since `fit`. Fit again.")
+        return queries
+
+    def _hidden(self, state: State, nodes: np.ndarray) -> np.ndarray | None:
+        return None
+
+    def _among(self, state: State) -> list[np.ndarray | None]:
+        """For each column, the nodes that a name should mean if it has namesakes."""
+        return [None] * len(self._columns)
+
+    def _extract(self, state: State, queries: list[FeatureQuery], X: Any) -> list[FeatureBlock]:
+        nodes = self._nodes(state, X, "row {}".format)
+        known = np.flatnonzero((nodes >= 0).all(axis=1))
+        without = [iri for name in _listed(self.exclude) for iri in _predicates(state, name)]
+        asked = nodes[known]
+        hidden = self._hidden(state, asked)
+        blocks = (extract(state, q, *asked.T, hidden=hidden, without=without) for q in queries)
+        return [block.placed(known, len(nodes)) for block in blocks]
+
+    def _nodes(self, state: State, X: Any, where: Callable[[int], str]) -> np.ndarray:
+        columns = zip(_text_columns(X, self._columns), self._among(state), strict=True)
+        return np.column_stack([self._column(state, *column, where) for column in columns])
+
+    def _column(
+        self,
+        state: State,
+        texts: list[str | None],
+        among: np.ndarray | None,
+        where: Callable[[int], str],
+    ) -> np.ndarray:
+        if self.on_unknown == "error":
+            if None in texts:
+                problem = 'has no name. Drop the row, or pass on_unknown="warn".'
+                raise InputError(f"Row {texts.index(None)} {problem}")
+            return state.names.resolve(map(str, texts), among=among, where=where)
+        found = state.names.candidates([text or "" for text in texts], among)
+        is_known = (found.list.len().fill_null(0) == 1).to_numpy()
+        if not is_known.all():
+            unknown = [texts[row] for row in np.flatnonzero(~is_known)]
+            message = (
+                f"{len(unknown):,} unknown or ambiguous names get rows of zeros: {unknown[:5]}"
+            )
+            warnings.warn(message, stacklevel=2)
+        return np.where(is_known, found.list.first().fill_null(-1).to_numpy(), -1)
+
+    def _pruned(self, blocks: list[FeatureBlock]) -> list[FeatureBlock]:
+        frequencies = np.concatenate([block.frequencies() for block in blocks])
+        rows = 1 if isinstance(self.min_frequency, Integral) else blocks[0].matrix.shape[0]
+        kept = frequencies >= self.min_frequency * rows
+        if self.max_features is not None:
+            kept[np.argsort(-frequencies, kind="stable")[self.max_features :]] = False
+        parts = np.split(kept, np.cumsum([len(block.keys) for block in blocks])[:-1])
+        return [block.where(part) for block, part in zip(blocks, parts, strict=True)]
+
+    def _joined(self, matrices: list[sparse.csr_array]) -> sparse.csr_matrix:
+        matrix = sparse.csr_matrix(sparse.hstack(matrices, format="csr", dtype=np.float32))
+        if self.binary:
+            matrix.data[:] = 1
+        return matrix
+
+
+class SemanticFeatures(_QueryFeatures):
+    """Features of entities, which are given as names or IRIs.
+
+    `queries` are stored names or paths of files. `min_frequency` is a number or a share of the
+    rows given to `fit`. No query sees the predicates in `exclude`. With `domain`, entities outside
+    those classes have no features; with `range`, no feature names a node outside them.
+    """
+
+    _columns = ("entity",)
+
+    def __init__(
+        self,
+        base: KnowledgeBase | PathLike,
+        queries: Sequence[PathLike] | PathLike = ("neighbours", "hypernyms"),
+        *,
+        query_folders: Sequence[PathLike] = (),
+        binary: bool = False,
+        min_frequency: int | float = 1,
+        max_features: int | None = None,
+        exclude: Sequence[str] = (),
+        domain: Sequence[str] = (),
+        range: Sequence[str] = (),
+        on_unknown: Literal["error", "warn"] = "error",
+    ) -> None:
+        self.base = base
+        self.queries = queries
+        self.query_folders = query_folders
+        self.binary = binary
+        self.min_frequency = min_frequency
+        self.max_features = max_features
+        self.exclude = exclude
+        self.domain = domain
+        self.range = range
+        self.on_unknown = on_unknown
+
+    def _queries(self) -> list[FeatureQuery]:
+        limits = {"domain": _listed(self.domain), "range": _listed(self.range)}
+        given = {key: ", ".join(classes) for key, classes in limits.items() if classes}
+        return [replace(one, metadata={**one.metadata, **given}) for one in super()._queries()]
+
+
+class PathFeatures(_QueryFeatures):
+    """Features of (entity, target) pairs. The options are those of `SemanticFeatures`.
+
+    With `relation`, no pair sees its own edge by that relation or by its inverses.
+    """
+
+    _columns = ("entity", "target")
+
+    def __init__(
+        self,
+        base: KnowledgeBase | PathLike,
+        queries: Sequence[PathLike] | PathLike = ("paths1", "paths2", "paths3"),
+        *,
+        relation: str | None = None,
+        query_folders: Sequence[PathLike] = (),
+        binary: bool = False,
+        min_frequency: int | float = 1,
+        max_features: int | None = None,
+        exclude: Sequence[str] = (),
+        on_unknown: Literal["error", "warn"] = "error",
+    ) -> None:
+        self.base = base
+        self.queries = queries
+        self.relation = relation
+        self.query_folders = query_folders
+        self.binary = binary
+        self.min_frequency = min_frequency
+        self.max_features = max_features
+        self.exclude = exclude
+        self.on_unknown = on_unknown
+
+    def _among(self, state: State) -> list[np.ndarray | None]:
+        if self.relation is None:
+            return super()._among(state)
+        return [None, np.unique(state.stored_pairs(state.relation(self.relation))[:, 1])]
+
+    def _hidden(self, state: State, nodes: np.ndarray) -> np.ndarray | None:
+        if self.relation is None:
+            return None
+        relation, (entities, targets) = state.relation(self.relation), nodes.T
+        edges = [(entities, relation.predicate, targets)]
+        edges += [(targets, inverse, entities) for inverse in relation.inverses]
+        rows, numbers = np.arange(len(nodes)), state.snapshot.predicate_numbers
+        return np.concatenate(
+            [
+                np.column_stack([rows, s, np.full_like(rows, numbers.get(p, -1)), o])
+                for s, p, o in edges
+            ]
+        )
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
+
+
+def _text_columns(X: Any, columns: tuple[str, ...]) -> list[list[str | None]]:
+    """Each column of a list, array, Series or DataFrame, with None for a missing value."""
+    is_array = hasattr(X, "__array__") or isinstance(X, str)
+    table = np.asarray(X if is_array else list(X), dtype=object)
+    if table.ndim == 1 and (len(columns) == 1 or not len(table)):
+        table = table.reshape(-1, len(columns))
+    if table.ndim != 2 or table.shape[1] != len(columns):
+        raise InputError(f"Give a list of rows of ({', '.join(columns)}), not shape {table.shape}.")
+
+    def text(cell: object) -> str | None:
+        is_missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>")
+        return None if is_missing else str(cell)
+
+    return [list(map(text, column)) for column in table.T]
+
+
+def _predicates(state: State, name: str) -> list[str]:
+    """What a predicate's IRI or prefixed name, a role or a relation's name stands for."""
+    profile, known = state.profile, state.snapshot.predicate_numbers
+    iri = profile.expand(str(name))
+    if iri in known:
+        return [iri]
+    if iri.startswith(ROLE) and iri.removeprefix(ROLE) in profile.roles:
+        return [step for path in profile.roles[iri.removeprefix(ROLE)] for step, _ in path]
+    for relation in state.relations():
+        if relation.name == name:
+            return [relation.predicate, *relation.inverses]
+    ending = name.rpartition(":")[2]
+    close = [one for one in known if one.endswith(ending)] or get_close_matches(iri, known)
+    hint = f"Did you mean {profile.shorten(close[0])}?" if close else "Give its full IRI."
+    raise InputError(f'The store has no predicate "{name}" to exclude. {hint}')

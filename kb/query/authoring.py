@@ -1,0 +1,107 @@
+"""Help with writing a feature query: start a file, and try it on the store."""
+
+from __future__ import annotations
+
+import re
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kb.errors import InputError
+from kb.query.compose import compose
+from kb.query.extraction import describe, estimate_seconds, extract
+from kb.query.library import FeatureQuery, QueryLibrary
+from kb.query.prepare import prepare
+from kb.query.roles import replace_roles
+from kb.query.tokens import iri_of, prologue
+from kb.resources import QUERIES
+from kb.store.files import replacing
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+_SAMPLE_ROWS = 100
+_SAMPLE_SECONDS = 2.0
+_FEATURES_SHOWN = 5
+
+
+def new_query(library: QueryLibrary, name: str, *, like: str | None, pair: bool) -> Path:
+    """Start `name` in the library's last folder, as a copy of `like` or of a starter."""
+    path = Path(name if name.endswith(".rq") else f"{name}.rq")
+    if not re.fullmatch(r"\w[\w.-]*", path.stem):
+        raise InputError(f'"{name}" cannot name a query. Use letters, digits, "_" and "-".')
+    if path.name == str(path) and library.folders:
+        path = library.folders[-1] / path
+    if path.exists():
+        raise InputError.at(path, None, "the file exists. Edit it, or choose another name.")
+    source = library.get(like or QUERIES / "starters" / ("pair.rq" if pair else "entity.rq"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        # A copy of one of the paper's queries is no longer the paper's.
+        draft.write_text(source.text.replace("scoring: bokchoy", "scoring: best"), "utf-8")
+    return path
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`reason` says why Oxigraph runs the query; `samples` are (row, feature, value)."""
+
+    engine: str
+    reason: str
+    rows: int
+    seconds: float
+    features: int
+    samples: list[tuple[str, str, float]]
+
+
+def try_query(
+    state: State, query: FeatureQuery, entity: str | None = None, target: str | None = None
+) -> Trial:
+    """Run the query for the named entity and target, else for a sample of the store."""
+    prepared = prepare(state, query)
+    pairs = _sample_pairs(state, query)
+    if entity is not None:
+        pairs[:, 0] = state.names.resolve([entity])
+    if target is not None:
+        pairs[:, 1] = state.names.resolve([target])
+    pairs = np.unique(pairs if query.is_pair else pairs[:, [0, 0]], axis=0)
+    pairs = np.random.default_rng(0).permutation(pairs)
+    expected = estimate_seconds(state, query, *pairs.T, budget=_SAMPLE_SECONDS)
+    if expected > _SAMPLE_SECONDS:
+        pairs = pairs[: max(1, int(len(pairs) * _SAMPLE_SECONDS / expected))]
+    started = time.perf_counter()
+    block = extract(state, query, *pairs.T)
+    seconds = time.perf_counter() - started
+
+    cells = block.matrix.tocoo()
+    shown = np.unique(np.linspace(0, cells.nnz - 1, _FEATURES_SHOWN * bool(cells.nnz), dtype=int))
+    names = describe(state, query, [block.keys[column] for column in cells.col[shown]])
+    rows = [
+        ", ".join(state.names.labels(pair[: 1 + query.is_pair])) for pair in pairs[cells.row[shown]]
+    ]
+    samples = list(zip(rows, names, cells.data[shown].tolist(), strict=True))
+    engine = "sparse planner" if prepared.plan else "Oxigraph"
+    return Trial(engine, prepared.reason, len(pairs), seconds, len(block.keys), samples)
+
+
+def _sample_pairs(state: State, query: FeatureQuery) -> np.ndarray:
+    """Rows likely to have answers: stored pairs, and ends of edges that the query names."""
+    snapshot, random = state.snapshot, np.random.default_rng(0)
+    sources = [state.stored_pairs(relation) for relation in state.relations()]
+    if not query.is_pair or not sources:
+        tokens = replace_roles(
+            compose(query, state.profile.prefixes), state, query.origin, keep_ignored=True
+        )
+        prefixes = {**state.profile.prefixes, **prologue(tokens)[0]}
+        named = {iri_of(token, prefixes) or "" for token in tokens}
+        for iri in sorted(named & snapshot.predicate_numbers.keys())[:10]:
+            edges = np.column_stack(snapshot.edges(iri))
+            sources += [edges, edges[:, ::-1]]
+        if snapshot.node_count:
+            sources.append(random.integers(snapshot.node_count, size=(_SAMPLE_ROWS, 2)))
+    sources = [pairs for pairs in sources if len(pairs)]
+    chosen = [random.choice(pairs, _SAMPLE_ROWS // len(sources) + 1) for pairs in sources]
+    return np.concatenate([np.empty((0, 2), dtype=np.int32), *chosen])

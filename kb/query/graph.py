@@ -1,0 +1,33 @@
+"""The store as an rdflib Graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from oxrdflib import OxigraphStore
+from rdflib import Graph
+from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
+
+from kb.errors import StoreError
+
+if TYPE_CHECKING:
+    from kb.state import State
+
+
+class _ReadOnlyStore(OxigraphStore):
+    def __init__(self, state: State) -> None:
+        super().__init__(store=state.oxigraph)
+        # While the state lives, no later load removes the files that this store reads.
+        self._state = state
+
+    def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise StoreError("This graph is read-only. Change the store with `load` and `unload`.")
+
+    add = addN = remove = update = add_graph = remove_graph = _refuse
+
+
+def rdflib_graph(state: State) -> Graph:
+    graph = Graph(_ReadOnlyStore(state), DATASET_DEFAULT_GRAPH_ID, bind_namespaces="core")
+    for prefix, namespace in state.profile.prefixes.items():
+        graph.bind(prefix, namespace)
+    return graph
