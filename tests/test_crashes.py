@@ -2,11 +2,14 @@
 
 import io
 import shutil
+import threading
 from itertools import count
 
 import pytest
 
 from kb import KnowledgeBase, StoreError
+from kb.load import rdf
+from kb.state import State
 
 FILES = ("graph.nt", "profession.kb", "wiki-sentences")
 COMMAND = "import sys; from triplescore.cli import main; sys.argv[1:] = {}; main()"
@@ -132,9 +135,20 @@ Loader.add = lambda *_: (os.kill(os.getpid(), signal.SIGINT), threading.Event().
     assert finish(start, tmp_path) == ends[1]
 
 
-def test_an_interrupt_in_python_drops_the_rest_of_the_build(start, tmp_path, monkeypatch):
-    from kb.state import State
+def test_a_load_that_fails_midway_stops_its_parser(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError("No space left on device (os error 28)")
 
+    monkeypatch.setattr(rdf, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr("polars.DataFrame.write_parquet", full)
+    (tmp_path / "g.ttl").write_text("<urn:a> <urn:b> <urn:c> .\n" * 100_000)
+    threads = set(threading.enumerate())
+    with pytest.raises(StoreError, match="Make room") as _held_as_a_notebook_would:
+        KnowledgeBase(tmp_path / "store").load(tmp_path / "g.ttl")
+    assert set(threading.enumerate()) <= threads
+
+
+def test_an_interrupt_in_python_drops_the_rest_of_the_build(start, tmp_path, monkeypatch):
     def interrupted(_):
         raise KeyboardInterrupt
 

@@ -45,7 +45,7 @@ def test_facts_land_on_the_nodes_that_the_relation_uses(make_base):
 
 def test_spellings_of_a_name(make_base):
     spellings = ["zoë king", "Zoë_King", unicodedata.normalize("NFD", "Zoë  King"), "m.1", "/m/1"]
-    spellings += ["ns:m.1", f"{NS}m.1", f"<{NS}m.1>"]
+    spellings += ["Zoë\u00a0King", "ns:m.1", f"{NS}m.1", f"<{NS}m.1>"]
     facts = "".join(f"{name}\tGeorgia\n" for name in spellings)
     base = make_base({"g.ttl": FREEBASE, "nationality.kb": facts})
     assert pairs(base, "nationality") == [("ns:m.1", "ns:m.ga")]

@@ -211,7 +211,8 @@ HOSTILE = {
 
 
 @pytest.mark.parametrize("name", HOSTILE)
-def test_files_past_the_limits_are_refused(tmp_path, name):
+def test_files_past_the_limits_are_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr("kb.load.documents.MAX_EXPANSION", 10)
     (tmp_path / name).write_text(HOSTILE[name])
     with pytest.raises(InputError, match=name):
         for _ in rdf.read_rdf(tmp_path / name):

@@ -172,6 +172,14 @@ def test_a_held_state_outlives_later_loads(base, data):
     assert len(list((base.path / "sources").iterdir())) == len(FILES) - 3
 
 
+def test_a_held_graph_outlives_later_loads(base):
+    graph = KnowledgeBase(base.path).graph
+    database = base.state.oxigraph_path
+    base.unload("a.ttl")
+    assert database.exists()
+    assert len(set(graph)) == TRIPLES > len(set(base.graph))
+
+
 def start_kb(base, *arguments):
     command = [sys.executable, "-m", "triplescore", *arguments, "--store", base.path]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

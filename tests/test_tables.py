@@ -74,6 +74,7 @@ def test_a_real_first_row_is_kept(read, first, separator):
         ("list.txt", "urn:Paris,_Texas\n", ["urn:Paris,_Texas"]),
         ("list.txt", "Our list\n\nentity\nAda\n", ["Ada"]),
         ("list.txt", "label;name\nx;Ada\n", ["Ada"]),
+        ("list.csv", '"Ada\nKing"\nBo\n', ["Ada\nKing", "Bo"]),
         ("list.txt", "", []),
     ],
 )
@@ -102,6 +103,7 @@ def test_scores_as_spreadsheets_save_them(read):
         ("Ada King\nBo\tActor\n", PAIR, "line 1: the type is missing.*title"),
         ("Davis, Jr.,Actor\nBo,Actor\n", PAIR, "line 1: .*more than 2 values"),
         ("King, Ada,Poet\nLind, Bo,Actor\n", PAIR, "line 1: the comma in a name"),
+        ("Ada,Odes\nBo\n", ("entity", "text"), "line 2: the text is missing"),
         ("Ada,Odes, and songs\n", ("entity", "text"), "line 1: .*more than 2 values"),
         ('Bo,Actor\n"Ada,Poet\n', PAIR, "line 2: a quote opens"),
         ("Wer\tWas\tPunkte\nA\tx\t1\n", PAIR, "line 1: this could be a header"),
@@ -142,7 +144,7 @@ def test_whatever_a_spreadsheet_writes_is_read_back(read, rows, separator, quoti
 
 @given(st.lists(st.tuples(names, names), max_size=5))
 def test_tabbed_files_need_no_quotes(read, rows):
-    assert read("".join(f"{entity}\t{type}\n" for entity, type in rows)) == rows
+    assert read("".join(f"{entity}\t{type}\n" for entity, type in rows), name="a.kb") == rows
 
 
 @settings(max_examples=400)

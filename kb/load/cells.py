@@ -24,14 +24,17 @@ _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 def read_cells(
     path: Path, width: int, is_heading: Callable[[str], bool], *, prose: bool
 ) -> tuple[list[Row], str]:
-    """The rows that are not blank, and their separator. Only `prose` may span tabbed lines."""
+    """The rows that are not blank, and their separator.
+
+    Tabbed files quote nothing, as a rule, so there only `prose` can run over several lines.
+    """
     text = read_text(path).replace("\ufeff", "")
+    is_csv = plain_name(path).endswith(".csv")
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
-        is_csv = plain_name(path).endswith(".csv")
         separator = _separator(text[:_SAMPLE_CHARACTERS], width, is_csv, is_heading, prose)
-    rows = list(_rows(text, separator, prose))
+    rows = list(_rows(text, separator, prose or is_csv))
     if separator == "," and _has_bare_inverted_names(text, rows, width):
         problem = 'the comma in a name like "King, Ada" splits it. Quote such names, or use tabs.'
         raise InputError.at(path, rows[0][0], problem)

@@ -7,7 +7,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -23,7 +23,8 @@ from kb.load.streams import MAX_LINE_BYTES, long_lines, not_utf8, open_bytes
 MAX_EXPANSION = 1_000
 
 
-def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Iterator[bytes]:
+def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Generator[bytes]:
+    """Close the result if it is not read to its end: that is what stops the converter."""
     command = [sys.executable, "-P", converter.__file__, syntax.file_extension, base]
     environment = {**os.environ, "RUST_BACKTRACE": "0"}
     pipe = subprocess.PIPE

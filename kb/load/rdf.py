@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -28,7 +29,7 @@ def rdf_format(path: Path) -> ox.RdfFormat | None:
 
 def read_rdf(
     path: Path, *, base: str | None = None, reject: Reject | None = None
-) -> Iterator[pl.DataFrame]:
+) -> Generator[pl.DataFrame]:
     """With `reject`, a bad line goes there with its number instead of stopping the load."""
     syntax = rdf_format(path)
     assert syntax is not None
@@ -45,11 +46,12 @@ def read_rdf(
     # The parser names anonymous nodes at random; numbering them makes a reload identical.
     numbers: dict[str, str] = {}
     is_empty = True
-    for block in filter(None, blocks):
-        is_empty = False
-        yield rename_blank_nodes(
-            _frame(block, syntax), lambda node: numbers.setdefault(node, f"_:b{len(numbers)}")
-        )
+    with closing(blocks):
+        for block in filter(None, blocks):
+            is_empty = False
+            yield rename_blank_nodes(
+                _frame(block, syntax), lambda node: numbers.setdefault(node, f"_:b{len(numbers)}")
+            )
     if is_empty:
         yield no_quads()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 import pyoxigraph as ox
@@ -55,7 +55,7 @@ class StatementReader:
             except SyntaxError:
                 yield self._sift(block.splitlines(keepends=True), line)
 
-    def turtle(self, block_size: int) -> Iterator[bytes]:
+    def turtle(self, block_size: int) -> Generator[bytes]:
         rest, line = b"", 1
         for _, block in line_blocks(self._path, block_size):
             text, statements, end = rest + block, [], 0

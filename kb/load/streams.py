@@ -58,7 +58,14 @@ _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
     ".zst": partial(zstandard.open, mode="wb", closefd=False),
 }
-_UNREADABLE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zstandard.ZstdError)
+_UNREADABLE: tuple[type[Exception], ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    lzma.LZMAError,
+    zstandard.ZstdError,
+)
 
 
 def plain_name(path: Path) -> str:

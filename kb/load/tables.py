@@ -32,7 +32,7 @@ def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = 
         [
             *(
                 pl.Series(
-                    name, [cells[n] if n < len(cells) else "" for _, cells in body], pl.String
+                    name, [cells[n] if n < len(cells) else None for _, cells in body], pl.String
                 )
                 for name, n in zip(columns, positions or range(len(columns)), strict=True)
             ),
@@ -58,10 +58,13 @@ def _check_widths(
 
 
 def _check_complete(path: Path, table: pl.DataFrame, columns: Sequence[str], bare: bool) -> None:
-    needed = [column for column in columns if column != "text" or (bare and not any(table["text"]))]
-    gaps = table.filter(pl.any_horizontal(pl.col(needed) == ""))
-    for row in gaps.head(1).rows(named=True):
-        missing = next(column for column in needed if not row[column])
+    # An entity may have an empty text, but not a row that stops short of it.
+    is_gap = [
+        pl.col(column).is_null() if column == "text" else pl.col(column).fill_null("") == ""
+        for column in columns
+    ]
+    for row in table.filter(pl.any_horizontal(is_gap)).head(1).rows(named=True):
+        missing = next(column for column in columns if not row[column])
         advice = "Complete the row"
         if bare and row["line"] == table["line"][0]:
             advice += ", or, if it is a title, remove it or put a header below it"

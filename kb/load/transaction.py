@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
@@ -79,8 +80,10 @@ def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Change
         for name, file in sorted(wanted.items(), key=lambda item: _size(item[1].path)):
             if name in held and held[name].kind is Kind.PROFILE:
                 file = File(file.path, Kind.PROFILE)  # its suffix would make it part of the graph
-            source = write_source(root, name, file.kind, file.relation, _read(root, file, options))
-            changes.append(_take(source, held))
+            with closing(_read(root, file, options)) as batches:
+                changes.append(
+                    _take(write_source(root, name, file.kind, file.relation, batches), held)
+                )
         language = (options.language or before.language).lower()
         _commit(root, before, Manifest(tuple(sorted(held.values())), language))
     _report_leftovers(changes, held.values())
@@ -154,19 +157,20 @@ def _sources_named(manifest: Manifest, name: str) -> list[Source]:
     return found
 
 
-def _read(root: Path, file: File, options: LoadOptions) -> Iterable[pl.DataFrame]:
+def _read(root: Path, file: File, options: LoadOptions) -> Generator[pl.DataFrame]:
     path, kind, relation = file
     if kind is Kind.RDF:
-        return _read_graph(root, path, options)
-    if kind is Kind.SENTENCES:
-        return read_sentences(path)
-    if kind is Kind.TEXTS:
-        return read_texts(path)
-    if kind is Kind.PROFILE:
+        yield from _read_graph(root, path, options)
+    elif kind is Kind.SENTENCES:
+        yield from read_sentences(path)
+    elif kind is Kind.TEXTS:
+        yield from read_texts(path)
+    elif kind is Kind.PROFILE:
         text = read_text(path)
         parse_profile(text, str(path))
-        return [pl.DataFrame({"name": path.name, "text": text})]
-    return [read_table(path, _TABLE_COLUMNS[kind], headings=[relation, local_name(relation)])]
+        yield pl.DataFrame({"name": path.name, "text": text})
+    else:
+        yield read_table(path, _TABLE_COLUMNS[kind], headings=[relation, local_name(relation)])
 
 
 def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.DataFrame]:
@@ -179,15 +183,15 @@ def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.Dat
             skipped += 1
             rejected.write(b"# line %d\n%s\n" % (number, line))
 
-        batches = read_rdf(
-            path, base=options.base, reject=reject if options.skip_bad_lines else None
-        )
+        quads = read_rdf(path, base=options.base, reject=reject if options.skip_bad_lines else None)
+        batches: Iterable[pl.DataFrame] = quads
         if options.persons:
             ids = read_table(options.persons, _TABLE_COLUMNS[Kind.PERSONS])["id"]
-            batches = cut_to_persons(batches, ids, _vocabulary(root, options), scratch)
-        for batch in batches:
-            rows += batch.height
-            yield batch
+            batches = cut_to_persons(quads, ids, _vocabulary(root, options), scratch)
+        with closing(quads):
+            for batch in batches:
+                rows += batch.height
+                yield batch
         if skipped and not rows and not options.persons:
             problem = "none of its lines is good. Check its format, and that it is UTF-8."
             raise InputError.at(path, None, problem)
