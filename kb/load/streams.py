@@ -58,7 +58,8 @@ _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
     ".zst": partial(zstandard.open, mode="wb", closefd=False),
 }
-_UNREADABLE: tuple[type[Exception], ...] = (
+# Any, since isal's stubs declare its error as an instance.
+_UNREADABLE: tuple[Any, ...] = (
     OSError,
     EOFError,
     zlib.error,
