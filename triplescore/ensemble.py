@@ -51,7 +51,8 @@ class Bokchoy(Method[Weights]):
         super().__init__(task, [*on_text, PathRanking(task, queries=paper_queries(task))])
 
     def clues(self, candidates: Candidates) -> Columns:
-        mentions = find_mentions(self.task, candidates).filter(pl.col("kind").is_in(PAPER_KINDS))
+        mentions = find_mentions(self.task, candidates).drop_nulls("row")
+        mentions = mentions.filter(pl.col("kind").is_in(PAPER_KINDS))
         rows = np.arange(len(candidates))
         return {
             "described": is_described(self.task, candidates.entities),

@@ -66,12 +66,19 @@ def find_types(task: Task, texts: Sequence[str], types: np.ndarray) -> pl.DataFr
 
 
 def find_mentions(task: Task, candidates: Candidates) -> pl.DataFrame:
-    """A row for each trigger word of a candidate: its `row`, `start`, `end`, `kind`, `in_first`."""
-    entities, text_of_row = np.unique(candidates.entities, return_inverse=True)
+    """Each trigger word in the entities' descriptions: `entity`, `start`, `end`, `kind`, `in_first`.
+
+    `row` is the candidate that it speaks for, or null if it names some other type of the task.
+    """
+    entities = np.unique(candidates.entities)
     texts = [text or "" for text in task.state.names.descriptions(entities)]
     found = find_types(task, texts, candidates.types)
     ends = pl.Series(first_sentence_ends(task, entities)).gather(found["text"])
-    rows = pl.DataFrame({"text": text_of_row, "type": candidates.types}).with_row_index("row")
-    rows = rows.cast({"type": pl.Int32})
-    found = found.with_columns(in_first=pl.col("start") < ends)
-    return rows.join(found, on=["text", "type"]).sort("row", "start")
+    found = found.with_columns(
+        entity=pl.Series(entities).gather(found["text"]),
+        in_first=pl.col("start") < ends,
+        is_known=pl.col("type").is_in(pl.Series(task.types).implode()),
+    )
+    rows = pl.DataFrame({"entity": candidates.entities, "type": candidates.types})
+    rows = rows.with_row_index("row").cast({"type": pl.Int32})
+    return found.join(rows, on=["entity", "type"], how="left").sort("row", "start")

@@ -1,4 +1,4 @@
-"""From a distribution over 0-7 to the score with the least expected loss under the Cup's measures."""
+"""From a distribution over 0-7 to the score with the least expected loss by the Cup's rules."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ _ROUNDS = 2
 _BROKEN_TIE = 0.7
 
 
-def decode(distribution: np.ndarray, candidates: Candidates) -> np.ndarray:
+def decode(distribution: np.ndarray, true: np.ndarray, candidates: Candidates) -> np.ndarray:
+    """The score that a pair deserves if it is true, scaled down by the chance that it is not."""
     errors = np.abs(LEVELS[:, None] - LEVELS)
     costs = np.einsum("rh,hs->rs", distribution, errors + MISS_COST * (errors > TOLERANCE))
     scores = costs.argmin(axis=1)
@@ -29,7 +30,14 @@ def decode(distribution: np.ndarray, candidates: Candidates) -> np.ndarray:
             for at in range(0, len(starts), _GROUPS_AT_ONCE):
                 rows = starts[at : at + _GROUPS_AT_ONCE, None] + np.arange(size)
                 scores[rows] = _decode_together(distribution[rows], costs[rows])
-    return scores
+    scores = np.rint(scores * true).astype(np.int64)
+    # Whatever the search ended on, the stronger type gets the higher score.
+    expected = true * (distribution * LEVELS).sum(axis=1)
+    ordered = np.empty_like(scores)
+    ordered[np.lexsort((expected, candidates.groups))] = scores[
+        np.lexsort((scores, candidates.groups))
+    ]
+    return ordered
 
 
 def _decode_together(distribution: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -48,7 +56,4 @@ def _decode_together(distribution: np.ndarray, costs: np.ndarray) -> np.ndarray:
         reversed_ = np.where(side > 0, higher[:, None, others, own], higher[:, None, own, others])
         penalty = np.where(side == 0, (1 - tie) / 2, reversed_ + _BROKEN_TIE * tie).sum(axis=2)
         scores[:, own] = (costs[:, own] + weight * penalty).argmin(axis=1)
-    # Whatever the search ended on, the stronger type gets the higher score.
-    order = np.argsort((distribution * LEVELS).sum(axis=2), axis=1, kind="stable")
-    np.put_along_axis(scores, order, np.sort(scores, axis=1), axis=1)
     return scores

@@ -9,34 +9,34 @@ from triplescore.candidates import Candidates, pair_keys
 from triplescore.mentions import find_mentions, find_types, is_described
 from triplescore.method import Columns
 from triplescore.task import Task
+from triplescore.triggers import PAPER_KINDS
 
-# A trigger word of these kinds only hints at the type: "director" for a film director.
-HINTING_KINDS = ("broader", "related")
-# "German-born" and "of German descent" say where someone came from, not what they are.
+# "German-born" and "of German descent" say where someone came from, more than what they are.
 _ORIGIN = r"^[- ](born|descent|origin|ancestry|extraction|heritage)\b"
 
 
-def graded_mentions(task: Task, candidates: Candidates) -> pl.DataFrame:
-    """`find_mentions`, with `names` true where the word states the type outright."""
-    found = find_mentions(task, candidates)
-    texts = task.state.names.descriptions(candidates.entities[found["row"].to_numpy()])
-    after = pl.lit(pl.Series(texts, dtype=pl.String)).str.slice(pl.col("end"), 12)
-    return found.with_columns(
-        names=~pl.col("kind").is_in(HINTING_KINDS) & ~after.str.contains(_ORIGIN)
-    )
-
-
 def description_clues(task: Task, candidates: Candidates) -> Columns:
-    found = graded_mentions(task, candidates)
-    named = found.filter("names").unique("row", keep="first", maintain_order=True)
+    # Other kinds of trigger word only hint at the type: "director" for a film director.
+    everything = find_mentions(task, candidates).with_columns(
+        names=pl.col("kind").is_in(PAPER_KINDS)
+    )
+    found = everything.drop_nulls("row")
+    named = found.filter("names")
+    texts = pl.Series(task.state.names.descriptions(named["entity"].to_numpy()), dtype=pl.String)
+    is_origin = pl.lit(texts).str.slice(pl.col("end"), 12).str.contains(_ORIGIN)
+    # An origin counts as named after all else in its description.
+    place = pl.col("start") + is_origin * texts.str.len_chars()
+    first = named.select("row", place=place).group_by("row").min()
     position = np.full(len(candidates), np.nan)
-    position[named["row"].to_numpy()] = named["start"].to_numpy()
+    position[first["row"].to_numpy()] = first["place"].to_numpy()
 
     def has(mentions: pl.DataFrame) -> np.ndarray:
         return np.isin(np.arange(len(candidates)), mentions["row"].to_numpy())
 
+    typed = everything.filter("names", "in_first", "is_known")["entity"].to_numpy()
     return {
         "described": is_described(task, candidates.entities),
+        "any_named_in_first": np.isin(candidates.entities, typed),
         "named_at": position,
         "named_in_first": has(named.filter("in_first")),
         "hinted": has(found),

@@ -28,6 +28,7 @@ _PLAIN = [
     ("prominence", FOR, _PROMINENCE),
     ("prominence_lead", FOR, _PROMINENCE),
     ("common_if_undescribed", FOR, "how common the type is"),
+    ("naming_rate", FOR, "how often descriptions name this type"),
     ("trigger_count_lead", FOR, "trigger words in the associated text"),
     ("text_topic", FOR, _TOPIC),
     ("text_topic_lead", FOR, _TOPIC),
@@ -57,6 +58,7 @@ def combiner_features(
     candidates: Candidates,
     prominence: np.ndarray,
     holders: np.ndarray,
+    naming_rate: np.ndarray,
 ) -> Columns:
     described, in_first = raw["described"], raw["named_in_first"]
     features = signals | {
@@ -65,7 +67,8 @@ def combiner_features(
         "naming_order": naming_order(raw, candidates),
         "hinted": raw["hinted"],
         "hinted_in_first": raw["hinted_in_first"],
-        "only_others_named": (candidates.total(in_first) > 0) & ~in_first,
+        "only_others_named": raw["any_named_in_first"] & ~in_first,
+        "naming_rate": naming_rate,
         "in_qualifier": raw["in_qualifier"],
         "described": described,
         "prominence": np.clip(prominence, -6, 4),

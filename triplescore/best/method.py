@@ -15,6 +15,7 @@ from kb.store.manifest import Kind, Scope
 from kb.text.descriptions import description_corpus
 from triplescore.best import default, support
 from triplescore.best.combiner import Combiner
+from triplescore.best.company import fit_company, holders_of, naming_rate
 from triplescore.best.decoding import LEVELS, decode
 from triplescore.best.description_clues import description_clues
 from triplescore.best.embeddings import SentenceModel, embedding_similarity
@@ -45,8 +46,6 @@ _TEXT_SCORERS = (
     HolderClassification,
     DescriptionClassification,
 )
-# Crowd workers give even a false pair the odd vote.
-_IF_FALSE = np.array([0.9, 0.1, 0, 0, 0, 0, 0, 0])
 
 
 class Best(Method[Combiner]):
@@ -90,7 +89,8 @@ class Best(Method[Combiner]):
 
     @cached_property
     def _company(self) -> Columns:
-        return self.task.arrays("best/company", None, lambda: support.fit_company(self.task))
+        task, raw = self.task, self.stored_columns
+        return task.arrays("best/company", None, lambda: fit_company(task, raw))
 
     @cached_property
     def _prominence(self) -> Columns:
@@ -121,7 +121,8 @@ class Best(Method[Combiner]):
             signals,
             candidates,
             prominence(self._prominence, candidates, signals),
-            support.holders_of(self._company, candidates.types),
+            holders_of(self._company, candidates.types),
+            naming_rate(self._company, candidates.types),
         )
         raw["features"] = design(features, list(self.expected_weights))
         raw["true"] = support.chance_of_truth(
@@ -161,7 +162,7 @@ class Best(Method[Combiner]):
     def distribution(self, evidence: Evidence, fit: Combiner) -> np.ndarray:
         if_true = fit.distribution(evidence.columns["features"], evidence.candidates.types)
         true = evidence.columns["true"][:, None]
-        return true * if_true + (1 - true) * _IF_FALSE
+        return true * if_true + (1 - true) * (LEVELS == 0)
 
     def judge(self, evidence: Evidence, fit: Combiner) -> Columns:
         raw, distribution = evidence.columns, self.distribution(evidence, fit)
@@ -169,8 +170,9 @@ class Best(Method[Combiner]):
         # The path forest answers even where there is no path, from how often that means "false".
         informed = [s.name for s in self.scorers if not isinstance(s, PathRanking)]
         has_evidence = ~np.isnan([raw[name] for name in informed]).all(axis=0)
+        if_true = fit.distribution(raw["features"], evidence.candidates.types)
         return {
-            "score": decode(distribution, evidence.candidates),
+            "score": decode(if_true, raw["true"], evidence.candidates),
             "expected": expected,
             "spread": np.sqrt((distribution * (LEVELS - expected[:, None]) ** 2).sum(axis=1)),
             "has_evidence": has_evidence
@@ -186,7 +188,7 @@ class Best(Method[Combiner]):
         silenced = {scorer.title: [scorer.name] for scorer in self.scorers}
         silenced["trigger words"] = [
             *("named_at", "named_in_first", "hinted", "hinted_in_first"),
-            *("in_qualifier", "trigger_count"),
+            *("any_named_in_first", "in_qualifier", "trigger_count"),
         ]
         silenced["topics"] = ["text_topic", "description_topic"]
         if self.sentence_model:
