@@ -11,8 +11,11 @@ if TYPE_CHECKING:
 # Imported on first use, so that `kb --help` does not wait for scikit-learn.
 _HOMES = {
     "KnowledgeBase": "kb.base",
+    "on_cluster": "kb.parallel",
     "SemanticFeatures": "kb.features",
     "PathFeatures": "kb.features",
+    "EntityLinker": "kb.learn.link.linker",
+    "TextFeatures": "kb.learn.link.features",
     "ProbitClassifier": "kb.learn.probit",
     "OrdinalProbit": "kb.learn.probit",
     "ProbitRegressor": "kb.learn.probit",

@@ -1,0 +1,1 @@
+"""Find the graph's entities in plain text."""
