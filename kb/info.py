@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from kb.state import State
 from kb.store.manifest import FORMAT, Scope
@@ -38,7 +37,7 @@ def describe_store(state: State) -> dict[str, Any]:
         "triples": triples.item(),
         "nodes": state.snapshot.node_count,
         "predicates": len(state.snapshot.predicates),
-        "descriptions": state.names.description_table.select(pl.len()).collect().item(),
+        "descriptions": len(state.names.described),
         "entities with text": len(state.corpus.entities),
         "relations": relations,
         "sources": [asdict(source) for source in state.manifest.sources],

@@ -1,17 +1,25 @@
-"""The one seam through which work is spread over cores."""
+"""The one seam through which work is spread over cores, or over a Dask cluster."""
 
 from __future__ import annotations
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, partial
+from typing import Any, TypeVar
 
+from kb.errors import InputError, KbError
 from kb.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_AHEAD_PER_THREAD = 8
+_CONNECT_SECONDS = 10
+_client: ContextVar[Any] = ContextVar("dask_client", default=None)
 
 
 def cores() -> int:
@@ -20,22 +28,97 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+@contextmanager
+def on_cluster(scheduler: str | None) -> Iterator[None]:
+    """Inside the block, heavy work goes to the Dask scheduler at this address, if one is given.
+
+    Its workers need kb installed, and the store at the same path as here.
+    """
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs an extra: pip install '.[dask]'.") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler} ({error}). Start one with `dask scheduler`."
+        ) from None
+    with client:
+        with progress("Waiting for a Dask worker"):
+            client.wait_for_workers(1)
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)
+
+
+@cache
+def _use_one_blas_thread() -> None:
+    import numpy  # noqa: F401
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1, "blas")
+
+
+def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
+    # As in a local run, since BLAS rounds differently on more threads.
+    _use_one_blas_thread()
+    return work(item)
+
+
+@contextmanager
+def _threads() -> Iterator[tuple[Callable[..., Any], int]]:
+    pool = ThreadPoolExecutor(cores())
+    try:
+        yield pool.submit, cores()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _workers(client: Any) -> Iterator[tuple[Callable[..., Any], int]]:
+    from concurrent.futures import CancelledError
+
+    from distributed import KilledWorker
+
+    try:
+        yield partial(client.submit, _on_worker, pure=False), sum(client.nthreads().values())
+    except (KilledWorker, CancelledError) as error:
+        raise KbError(
+            f"The Dask cluster lost a task ({error}). Check its workers' memory and run again: "
+            "finished models are kept."
+        ) from None
+
+
 def spread(
-    work: Callable[[Item], Result], items: Iterable[Item], description: str
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    description: str,
+    *,
+    portable: bool = False,
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order, running only a few items ahead so that memory stays bounded."""
+    """Yield `work(item)` in order, running only a few items ahead so that memory stays bounded.
+
+    `portable` work pickles, and does not open Oxigraph, so another machine can do it.
+    """
     items = list(items)
+    client = _client.get() if portable else None
     if len(items) <= 1:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(cores())
-    running: deque[Future[Result]] = deque()
-    try:
-        with progress(description, len(items)) as advance:
-            for position, item in enumerate(items, 1):
-                running.append(pool.submit(work, item))
-                while running and (len(running) > 2 * cores() or position == len(items)):
-                    yield running.popleft().result()
-                    advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    running: deque[Any] = deque()
+    with (
+        _workers(client) if client else _threads() as (submit, threads),
+        progress(description, len(items)) as advance,
+    ):
+        ahead = _AHEAD_PER_THREAD * max(threads, 1)
+        for position, item in enumerate(items, 1):
+            running.append(submit(work, item))
+            while running and (len(running) > ahead or position == len(items)):
+                yield running.popleft().result()
+                advance(1)

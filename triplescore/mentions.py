@@ -17,8 +17,7 @@ from triplescore.triggers import SentenceSplitter, find_triggers
 
 
 def is_described(task: Task, entities: np.ndarray) -> np.ndarray:
-    described = task.state.names.description_table.select("node").collect()["node"].to_numpy()
-    return positions(described, entities) >= 0
+    return positions(task.state.names.described, entities) >= 0
 
 
 def _splitter(state: State) -> SentenceSplitter:
@@ -66,7 +65,7 @@ def find_types(task: Task, texts: Sequence[str], types: np.ndarray) -> pl.DataFr
 
 
 def find_mentions(task: Task, candidates: Candidates) -> pl.DataFrame:
-    """Each trigger word in the entities' descriptions: `entity`, `start`, `end`, `kind`, `in_first`.
+    """Each trigger word in the descriptions: `entity`, `start`, `end`, `kind`, `in_first`.
 
     `row` is the candidate that it speaks for, or null if it names some other type of the task.
     """

@@ -49,7 +49,7 @@ class Labelled:
 
 
 class Method(ABC, Generic[Fit]):
-    """Evidence owes nothing to human scores. Only `fit` sees them, so only it is cross-validated."""
+    """Only `fit` sees human scores, so it alone needs to be cross-validated."""
 
     name: ClassVar[str]
 

@@ -92,12 +92,12 @@ def _write(
         return frame.unique("node", keep="first", maintain_order=True).sort("node")
 
     names = renumbered(naming.table, "node")
-    write_lookup(names.unique().sort("key", "rank", "node", "name"), folder / "names.parquet")
+    write_lookup(names.unique().sort("key", "rank", "node", "name"), folder / "names")
     shown = names.filter(pl.col("rank") != Rank.ALIAS.value).sort("rank", maintain_order=True)
-    write_lookup(first_by_node(shown.select("node", "name")), folder / "labels.parquet")
+    write_lookup(first_by_node(shown.select("node", "name")), folder / "labels")
     described = in_language(graph.literals, profile.predicates("description"), language)
     described = described.filter(pl.col("foreign") < 2).select("node", description="text")
-    write_lookup(first_by_node(renumbered(described, "node")), folder / "descriptions.parquet")
+    write_lookup(first_by_node(renumbered(described, "node")), folder / "descriptions")
     stored = renumbered(stored, "entity", "type").sort(pl.all())
     stored.write_parquet(folder / "pairs.parquet")
 

@@ -22,9 +22,9 @@ class Names:
     def __init__(self, folder: Path, snapshot: Snapshot, profile: Profile) -> None:
         self._snapshot = snapshot
         self._profile = profile
-        self._names = Lookup(folder / "names.parquet")
-        self._labels = Lookup(folder / "labels.parquet")
-        self._descriptions = Lookup(folder / "descriptions.parquet")
+        self._names = Lookup(folder / "names")
+        self._labels = Lookup(folder / "labels")
+        self._descriptions = Lookup(folder / "descriptions")
 
     @property
     def table(self) -> pl.LazyFrame:
@@ -35,6 +35,11 @@ class Names:
     def description_table(self) -> pl.LazyFrame:
         """One row (node, description) for each described node, sorted by node."""
         return self._descriptions.table
+
+    @property
+    def described(self) -> np.ndarray:
+        """The nodes that have a description, sorted."""
+        return self._descriptions.columns["node"]
 
     def labels(self, ids: ArrayLike) -> list[str]:
         """The name to show for each node: its best name, else its IRI, shortened."""

@@ -31,7 +31,7 @@ class Snapshot:
         self.has_literals = arrays["has_literals"]
         self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
         self.node_count = len(self.offsets) - 1
-        self._nodes = Lookup(folder / "nodes.parquet")
+        self._nodes = Lookup(folder / "nodes")
 
     @cached_property
     def predicate_numbers(self) -> dict[str, int]:
@@ -66,7 +66,7 @@ def write_snapshot(
     """`nodes` and `predicates` are sorted; `edges` has rows (subject, predicate, object)."""
     write_lookup(
         pl.DataFrame({"node": np.arange(len(nodes), dtype=np.int32), "iri": nodes}),
-        folder / "nodes.parquet",
+        folder / "nodes",
     )
     (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
     arrays = _adjacency(edges, len(nodes), 2 * len(predicates))

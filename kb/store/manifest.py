@@ -14,7 +14,7 @@ from kb.store.files import digest
 
 FORMAT = 1
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 
 
 class Kind(StrEnum):

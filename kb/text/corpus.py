@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from kb.graph.lookup import Lookup, write_lookup
 from kb.parallel import spread
 from kb.progress import notify
 from kb.store.cache import load_arrays, save_arrays
@@ -49,7 +50,7 @@ class Corpus:
 
     def __init__(self, folder: Path, parts: list[Path]) -> None:
         arrays = load_arrays(folder)
-        self._folder = folder
+        self._words = Lookup(folder / "words")
         self._parts = parts
         self._part_starts = arrays["part_starts"]
         self._mentions = matrix_from("mentions", arrays)
@@ -59,10 +60,15 @@ class Corpus:
 
     @cached_property
     def words(self) -> pl.Series:
-        return scan(self._folder / "words.parquet").collect().to_series()
+        """The word of each column, in sorted order."""
+        return self._words.table.select("word").collect().to_series()
 
     def spell(self, columns: np.ndarray) -> list[str]:
-        return self.words.gather(columns).to_list()
+        return [self._words.columns["word"][column] for column in columns.tolist()]
+
+    def columns_of(self, words: pl.Series) -> np.ndarray:
+        """The column of each word, or -1."""
+        return self._words.map("word", words, "column").fill_null(-1).to_numpy()
 
     def rows(self, entities: np.ndarray) -> np.ndarray:
         """The row of each entity, or -1 if it has no text."""
@@ -116,7 +122,8 @@ def write_corpus(
     save_arrays(
         folder, arrays | matrix_arrays("counts", counts) | matrix_arrays("mentions", mentions)
     )
-    total.words.rename("word").to_frame().write_parquet(folder / "words.parquet")
+    columns = np.arange(len(total.words), dtype=np.int32)
+    write_lookup(pl.DataFrame({"word": total.words, "column": columns}), folder / "words")
 
 
 def _nodes_of(state: State, names: pl.Series) -> np.ndarray:
@@ -148,7 +155,8 @@ def _source_counts(state: State, source: Source) -> WordCounts:
     """Counts go by name, not by node, so that a change to the graph does not undo them."""
 
     def build(folder: Path) -> None:
-        total = add_up(spread(_count_part, source_parts(state.root, source), "Counting words"))
+        parts = source_parts(state.root, source)
+        total = add_up(spread(_count_part, parts, "Counting words", portable=True))
         save_arrays(
             folder,
             matrix_arrays("counts", total.counts) | matrix_arrays("mentions", total.mentions),

@@ -29,8 +29,8 @@ def _columns_of(
     flat = flat.explode("phrase").select(
         "index", word=word if whole else word.str.extract_all(WORD)
     )
-    vocabulary = corpus.words.rename("word").to_frame().with_row_index("column")
-    found = (flat if whole else flat.explode("word")).join(vocabulary, on="word")
+    flat = (flat if whole else flat.explode("word")).drop_nulls()
+    found = flat.with_columns(column=corpus.columns_of(flat["word"])).filter(pl.col("column") >= 0)
     by_list = dict(found.group_by("index").agg(pl.col("column").unique().sort()).rows())
     return [np.array(by_list.get(index, []), dtype=np.int32) for index in range(len(phrases))]
 

@@ -31,6 +31,10 @@ Queries = Annotated[
         "--queries", metavar="DIR", help="A folder of your own .rq files, as $KB_QUERIES."
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Send heavy work to this Dask scheduler."),
+]
 
 
 def open_base(store: Path | None) -> KnowledgeBase:

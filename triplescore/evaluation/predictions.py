@@ -1,4 +1,4 @@
-"""Set another system's scores beside the human ones. This needs no store, but uses one if it can."""
+"""Set another system's scores beside the human ones. A store is used only if there is one."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def match_predictions(
             f"({missing.height:,} of {rows.height:,} triples have none). Score every triple."
         )
         raise InputError.at(row["file"], row["line"], problem)
-    described = state.names.description_table.select("node").collect()["node"] if state else None
+    described = pl.Series(state.names.described) if state else None
     return rows.select(
         "entity",
         "type",

@@ -107,6 +107,10 @@ class PerTypeScorer(Scorer):
     @abstractmethod
     def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray: ...
 
+    def is_portable(self, candidates: Candidates) -> bool:
+        """Whether scoring these needs no Oxigraph."""
+        return True
+
     def prepare(self) -> bool:
         """Build what all types share, and say whether there is anything to answer from."""
         return len(self.corpus.entities) > 0
@@ -134,7 +138,7 @@ class PerTypeScorer(Scorer):
         title = f"{self.task.relation.name}: {self.title}"
         # Types already share out the cores, and BLAS rounds differently on more threads.
         with threadpool_limits(1, "blas"):
-            results = spread(self._score_type, jobs, title)
+            results = spread(self._score_type, jobs, title, portable=self.is_portable(candidates))
             for (_, rows), values in zip(by_type, results, strict=True):
                 raw[rows] = values
         return raw

@@ -146,6 +146,8 @@ class PathRanking(Scorer):
         )
 
     def score(self, candidates: Candidates) -> np.ndarray:
+        from kb.query.prepare import prepare
+
         if not self.model or not len(candidates):
             return np.full(len(candidates), np.nan)
         # By type, since pairs of one type share most of the work of counting their paths.
@@ -158,7 +160,9 @@ class PathRanking(Scorer):
             for number, part in enumerate(np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_JOB)))
         ]
         title = f"{self.task.relation.name}: path ranking"
-        return np.concatenate(list(spread(self._score_pairs, jobs, title)))[inverse]
+        planned = all(prepare(self.task.state, query).plan for query in self.queries)
+        scores = spread(self._score_pairs, jobs, title, portable=planned)
+        return np.concatenate(list(scores))[inverse]
 
     def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
         from kb.query import extract, path_examples

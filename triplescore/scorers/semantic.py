@@ -12,6 +12,7 @@ from scipy import sparse
 from kb.store.files import digest
 from kb.store.manifest import Scope
 from kb.text.corpus import matrix_arrays, matrix_from, positions
+from triplescore.candidates import Candidates
 from triplescore.scorers.base import GraphClue, PerTypeScorer
 from triplescore.scorers.query_features import Features, line_up, strongest_clues, vocabulary_of
 
@@ -69,6 +70,9 @@ class SemanticForests(PerTypeScorer):
 
         arrays = self.task.arrays(f"{self.name}/table", self.model_key, compute, self.scope)
         return matrix_from("table", arrays), arrays["vocabulary"]
+
+    def is_portable(self, candidates: Candidates) -> bool:
+        return bool((positions(self.task.entities, candidates.entities) >= 0).all())
 
     def prepare(self) -> bool:
         return bool(self.queries) and self._table[0].nnz > 0

@@ -81,5 +81,6 @@ class WordMLE(Scorer):
         parts = np.array_split(groups, -(-len(groups) // _GROUPS_PER_JOB))
         jobs, rows = zip(*map(candidates.take, parts), strict=True)
         title = f"{self.task.relation.name}: word MLE"
-        raw[np.concatenate(rows)] = np.concatenate(list(spread(self._score_groups, jobs, title)))
+        shares = spread(self._score_groups, jobs, title, portable=True)
+        raw[np.concatenate(rows)] = np.concatenate(list(shares))
         return raw

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from triplescore.cli.options import Format, Output, Queries, Store, open_base
+from kb.parallel import on_cluster
+from triplescore.cli.options import Format, Output, Queries, Scheduler, Store, open_base
 from triplescore.cli.output import choose_format, write_table
 from triplescore.cli.scoring import (
     AllowSlow,
@@ -16,6 +17,7 @@ from triplescore.cli.scoring import (
 
 
 def evaluate(
+    context: typer.Context,
     gold: Annotated[
         list[Path] | None,
         typer.Argument(help="Files of entity, type and score. Default: the loaded .train files."),
@@ -38,6 +40,7 @@ def evaluate(
     queries: Queries = None,
     allow_slow: AllowSlow = False,
     embeddings: Embeddings = None,
+    scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
     """Grade scores by ACC, ASD and TAU, out of sample and beside a constant."""
@@ -49,6 +52,7 @@ def evaluate(
     format = choose_format(format, output)
     if plot:
         check_can_draw(plot)
+    context.with_resource(on_cluster(scheduler))
     result = evaluation.evaluate(
         open_base(store),
         gold or (),

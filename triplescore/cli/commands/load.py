@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
-from triplescore.cli.options import Store, open_base
+from kb.parallel import on_cluster
+from triplescore.cli.options import Scheduler, Store, open_base
 
 
 def load(
+    context: typer.Context,
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Files, or folders laid out like the Cup's.")
     ] = None,
@@ -31,9 +33,11 @@ def load(
     skip_bad_lines: Annotated[
         bool, typer.Option("--skip-bad-lines", help="Load the good lines and save the bad ones.")
     ] = False,
+    scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
     """Load RDF, facts, human scores and text into the store."""
+    context.with_resource(on_cluster(scheduler))
     changes = open_base(store).load(
         *paths or [],
         sample=sample,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kb.errors import InputError
+from kb.parallel import on_cluster
 from kb.progress import notify
-from triplescore.cli.options import Format, Queries, Store, open_base
+from triplescore.cli.options import Format, Queries, Scheduler, Store, open_base
 from triplescore.cli.output import choose_format, write_table
 from triplescore.cli.scoring import (
     AllowSlow,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def score(
+    context: typer.Context,
     files: Annotated[
         list[Path] | None,
         typer.Argument(help="Rows of entity and type. Default: all stored pairs."),
@@ -51,6 +53,7 @@ def score(
     queries: Queries = None,
     allow_slow: AllowSlow = False,
     embeddings: Embeddings = None,
+    scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
     """Score from 0 to 7 how strongly entities belong to types. Trains on first use."""
@@ -59,6 +62,7 @@ def score(
     from triplescore import batch
     from triplescore.scorer import TripleScorer
 
+    context.with_resource(on_cluster(scheduler))
     base = open_base(store)
     options = scorer_options(method, seed, queries, allow_slow, embeddings)
     paths = [*(files or []), *(inputs or [])]
