@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+
+from kb.progress import notify
+from triplescore.cli.options import Queries, Store, open_base
+from triplescore.cli.scoring import AllowSlow, Embeddings, MethodOption, Seed, scorer_options
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 for any free port.")] = 8000,
+    timeout: Annotated[float, typer.Option(help="Stop a query after this many seconds.")] = 30,
+    max_rows: Annotated[
+        int, typer.Option(min=1, max=10**9, help="Stop a query at this many rows.")
+    ] = 100_000,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="URL", help="Let this website's pages call it.")
+    ] = None,
+    relation: Annotated[
+        list[str] | None, typer.Option(help="Score this relation. Default: all type-like ones.")
+    ] = None,
+    method: MethodOption = "best",
+    seed: Seed = 0,
+    queries: Queries = None,
+    allow_slow: AllowSlow = False,
+    embeddings: Embeddings = None,
+    store: Store = None,
+) -> None:
+    """Serve a page, a JSON API and a SPARQL endpoint to this machine, read-only."""
+    from triplescore.scorer import METHODS
+    from triplescore.web.app import create_app
+    from triplescore.web.server import listen, make_server
+    from triplescore.web.settings import Settings
+
+    if method.lower() not in METHODS:
+        raise typer.BadParameter(f"Choose {' or '.join(METHODS)}.", param_hint="--method")
+    scoring = scorer_options(method, seed, queries, allow_slow, embeddings)
+    settings = Settings(relation or (), scoring, timeout, max_rows, allow_origin or ())
+    with listen(port) as listener:
+        app = create_app(open_base(store), settings)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        notify(f"Serving {url}/ with SPARQL at /sparql and the API at /docs. Ctrl-C stops it.")
+        notify("Models that the store lacks are trained in the background.")
+        make_server(app).run([listener])
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(serve)

@@ -1,0 +1,55 @@
+"""A query's answer, within the server's limits."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Mapping
+
+import pyoxigraph as ox
+
+from kb.query import FeatureQuery, QueryLibrary, explore
+from triplescore.web.commit import Commit
+from triplescore.web.errors import Refusal
+from triplescore.web.settings import MAX_ANSWER_BYTES
+
+
+def library_of(commit: Commit) -> QueryLibrary:
+    """Read anew each time, so that an edited file shows."""
+    return QueryLibrary(commit.settings.scoring.get("queries", ()))
+
+
+def answer(
+    commit: Commit, query: FeatureQuery, format: str, limit: int, bind: Mapping[str, str]
+) -> bytes:
+    """At most `limit` rows and one more, which shows that there are more."""
+    options = explore.Options(bind, commit.settings.timeout, limit + 1)
+    with explore.answer(commit.state, query, format, options) as file:
+        data = file.read(MAX_ANSWER_BYTES + 1)
+    if len(data) > MAX_ANSWER_BYTES:
+        problem = f"The answer is over {MAX_ANSWER_BYTES >> 20} MB. Add a LIMIT, or use `kb query`."
+        raise Refusal(422, "too_many_rows", problem)
+    return data
+
+
+def whole_answer(commit: Commit, query: FeatureQuery, format: str) -> bytes:
+    """The protocol cannot mark an answer as partial, so one that is too long is refused."""
+    limit = commit.settings.max_rows
+    data = answer(commit, query, format, limit, {})
+    if query.form != "ASK" and _count_rows(data, format) > limit:
+        advice = "Add a LIMIT, or start `kb serve` with a higher --max-rows."
+        problem = f"The query was stopped at the limit of {limit:,} rows. {advice}"
+        raise Refusal(422, "too_many_rows", problem)
+    return data
+
+
+def _count_rows(data: bytes, format: str) -> int:
+    if format in ("nt", "tsv"):
+        return data.count(b"\n") - (format == "tsv")
+    if format == "csv":
+        return sum(1 for _ in csv.reader(io.StringIO(data.decode(), newline=""))) - 1
+    if format == "xml":
+        return data.count(b"<result>")
+    rows = ox.parse_query_results(data, ox.QueryResultsFormat.JSON)
+    assert isinstance(rows, ox.QuerySolutions)
+    return sum(1 for _ in rows)

@@ -1,0 +1,136 @@
+"""One commit of the store as it is served, with scorers that train in the background."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
+from typing import Literal
+
+import numpy as np
+
+from kb.base import KnowledgeBase
+from kb.errors import InputError, KbError
+from kb.profile import Relation
+from kb.progress import notify
+from kb.state import State
+from triplescore.scorer import TripleScorer
+from triplescore.web.errors import Refusal
+from triplescore.web.settings import Settings
+
+# Models that the store already holds open in a moment, which is not worth a refusal.
+_SECONDS_TO_WAIT = 2.0
+_training = Lock()
+
+
+class _PinnedBase(KnowledgeBase):
+    """Keeps a scorer on its commit. After a load it would otherwise train inside a request."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state.root)
+        self._pinned = state
+
+    @property
+    def state(self) -> State:
+        return self._pinned
+
+
+@dataclass
+class ServedRelation:
+    """`holders` counts the entities of each of `types`."""
+
+    relation: Relation
+    scorer: TripleScorer
+    entities: np.ndarray
+    types: np.ndarray
+    holders: np.ndarray
+    failure: str | None = None
+    done: Event = field(default_factory=Event)
+
+    @property
+    def status(self) -> Literal["training", "ready", "failed"]:
+        if not self.done.is_set():
+            return "training"
+        return "failed" if self.failure else "ready"
+
+    def train(self) -> None:
+        try:
+            self.scorer.fit()
+        except Exception as error:  # nobody else would hear of it on this thread
+            if not isinstance(error, KbError):
+                logging.getLogger(__name__).exception("Training failed")
+            self.failure = f"The models for {self.relation.name} could not be trained. {error}"
+            notify(self.failure)
+        self.done.set()
+
+    def trained(self) -> TripleScorer:
+        if not self.done.wait(_SECONDS_TO_WAIT):
+            message = f"The models for {self.relation.name} are being trained. Ask again shortly."
+            raise Refusal(503, "training", message)
+        if self.failure:
+            raise Refusal(409, "training_failed", self.failure)
+        return self.scorer
+
+
+class Commit:
+    def __init__(self, state: State, settings: Settings) -> None:
+        self.state = state
+        self.settings = settings
+        self.base = _PinnedBase(state)
+        wanted = list(map(state.relation, settings.relations)) or state.relations()
+        self.relations = {relation.predicate: self._served(relation) for relation in wanted}
+
+    def _served(self, relation: Relation) -> ServedRelation:
+        pairs = self.state.stored_pairs(relation)
+        types = np.union1d(pairs[:, 1], self.state.listed_types(relation))
+        holders = np.bincount(np.searchsorted(types, pairs[:, 1]), minlength=len(types))
+        scorer = TripleScorer(self.base, relation.predicate, **self.settings.scoring)
+        return ServedRelation(relation, scorer, np.unique(pairs[:, 0]), types, holders)
+
+    def train(self) -> None:
+        # One commit at a time, and none that a later load has replaced.
+        with _training:
+            for served in self.relations.values():
+                if self.state.is_current():
+                    served.train()
+
+    def scorer(self, relation: str | None, type: str | None) -> TripleScorer:
+        """The scorer of the named relation, else of the only one, else of the type's."""
+        found = list(self.relations.values())
+        if not found:
+            raise InputError(
+                "The store has no relation that kb knows to be type-like. "
+                "Load a .kb file, or start `kb serve` with --relation."
+            )
+        names = " or ".join(served.relation.name for served in found)
+        if relation is not None:
+            found = [served for served in found if _is_called(served.relation, relation)]
+        elif type is not None and len(found) > 1:
+            types = np.concatenate([served.types for served in found])
+            (node,) = self.state.names.resolve([type], among=types)
+            found = [served for served in found if node in served.types]
+        if len(found) != 1:
+            raise InputError(f"Give the relation as {names}.")
+        return found[0].trained()
+
+
+def _is_called(relation: Relation, text: str) -> bool:
+    return text == relation.predicate or text.casefold() == relation.name.casefold()
+
+
+class Commits:
+    """Follows the store from load to load."""
+
+    def __init__(self, base: KnowledgeBase, settings: Settings) -> None:
+        self._base = base
+        self._settings = settings
+        self._lock = Lock()
+        self._latest: Commit | None = None
+
+    def latest(self) -> Commit:
+        with self._lock:
+            state = self._base.state
+            if self._latest is None or self._latest.state is not state:
+                self._latest = Commit(state, self._settings)
+                Thread(target=self._latest.train, name="training", daemon=True).start()
+            return self._latest

@@ -1,0 +1,42 @@
+"""What routes are handed: the latest commit, a turn at slow work, and bounded text."""
+
+from collections.abc import AsyncIterator
+from typing import Annotated, Any
+
+import anyio
+from fastapi import Depends, Request
+from pydantic import StringConstraints
+
+from triplescore.web.commit import Commit
+from triplescore.web.errors import Refusal
+from triplescore.web.settings import MAX_NAME_CHARACTERS, MAX_QUERY_CHARACTERS
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS)]
+QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
+
+
+def _latest(request: Request) -> Commit:
+    return request.app.state.commits.latest()
+
+
+def _turn(lane: str) -> Any:
+    """Requests wait for their lane without a thread, so that a full lane holds up no other."""
+
+    async def turn(request: Request) -> AsyncIterator[None]:
+        places: anyio.Semaphore = request.app.state.lanes[lane]
+        with anyio.move_on_after(request.app.state.settings.timeout) as wait:
+            await places.acquire()
+        if wait.cancelled_caught:
+            raise Refusal(503, "busy", f"The server is busy with other {lane}. Ask again shortly.")
+        try:
+            yield
+        finally:
+            places.release()
+
+    return Depends(turn)
+
+
+Latest = Annotated[Commit, Depends(_latest)]
+QUERY_TURN = _turn("queries")
+PATH_TURN = _turn("paths")
+SCORE_TURN = _turn("scores")

@@ -1,0 +1,60 @@
+"""The features that a query gives."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from kb.errors import InputError
+from kb.query.authoring import Trial
+from triplescore.web.answers import library_of
+from triplescore.web.commit import Commit
+from triplescore.web.dependencies import QUERY_TURN, Latest, Name, QueryText
+from triplescore.web.feature_job import FeatureJob
+from triplescore.web.settings import MAX_NODES
+
+router = APIRouter(prefix="/api", tags=["Explore"], dependencies=[QUERY_TURN])
+
+
+class Definition(BaseModel):
+    query: QueryText | None = None
+    name: Name | None = None
+
+
+class FeatureRequest(Definition):
+    entities: list[Name] = Field(min_length=1, max_length=MAX_NODES)
+    targets: list[Name] | None = Field(None, max_length=MAX_NODES)
+    limit: int = Field(200, ge=1, le=MAX_NODES)
+
+
+class Features(BaseModel):
+    total: int
+    features: list[str]
+    rows: list[list[float]]
+
+
+@router.post("/features")
+def features(commit: Latest, asked: FeatureRequest) -> Features:
+    """A row for each entity, with the `limit` largest features of a `query` or a stored `name`."""
+    return Features(**_run(commit, asked, asked.entities, asked.targets, asked.limit))
+
+
+@router.post("/features/preview")
+def preview(commit: Latest, asked: Definition) -> Trial:
+    """Try a `query`, or a stored `name`, on a sample of the store."""
+    return Trial(**_run(commit, asked, [], None, 0))
+
+
+def _run(
+    commit: Commit, asked: Definition, entities: list[str], targets: list[str] | None, limit: int
+) -> dict[str, Any]:
+    library = library_of(commit)
+    if asked.query is not None and asked.name is None:
+        text = asked.query
+    # `library.get` alone would also take the path of any file.
+    elif asked.query is None and asked.name in library.paths:
+        text = library.get(asked.name).text
+    else:
+        raise InputError(f"Give either a query, or one of the names {', '.join(library.paths)}.")
+    store, folders = str(commit.state.root), list(map(str, library.folders))
+    return FeatureJob(store, folders, text, entities, targets, limit, commit.settings.timeout).run()

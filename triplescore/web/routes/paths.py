@@ -1,0 +1,66 @@
+"""Paths between two nodes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from kb.query import QueryLibrary, path_examples
+from kb.query.paths import LONGEST, PathType
+from kb.query.terms import node_term
+from kb.resources import QUERIES
+from kb.state import State
+from triplescore.explain import Route
+from triplescore.web.dependencies import PATH_TURN, Latest, Name
+from triplescore.web.labels import predicate_labels
+
+router = APIRouter(prefix="/api", tags=["Explore"], dependencies=[PATH_TURN])
+
+
+class PathKind(BaseModel):
+    name: str
+    count: int
+    sparql: str
+    examples: list[Route]
+
+
+class Paths(BaseModel):
+    kinds: list[PathKind]
+    predicate_labels: dict[str, str]
+
+
+@router.get("/paths")
+def paths(
+    commit: Latest,
+    start: Annotated[Name, Query(alias="from")],
+    end: Annotated[Name, Query(alias="to")],
+    max_length: Annotated[int, Query(ge=1, le=LONGEST)] = LONGEST,
+    limit: Annotated[int, Query(ge=1, le=100)] = 10,
+    examples: Annotated[int, Query(ge=1, le=10)] = 2,
+) -> Paths:
+    """The kinds of simple path between two nodes: shortest first, then most frequent."""
+    state = commit.state
+    found = commit.base.paths(start, end, max_length=max_length, limit=limit, examples=0)
+    ends = state.names.resolve([start, end]).tolist()
+    kinds = [
+        PathKind(
+            name=kind.name,
+            count=kind.count,
+            sparql=kind.sparql,
+            examples=_routes(state, kind, ends, examples),
+        )
+        for kind in found
+    ]
+    taken = (step for kind in kinds for route in kind.examples for step in route.steps)
+    return Paths(kinds=kinds, predicate_labels=predicate_labels(state, taken))
+
+
+def _routes(state: State, kind: PathType, ends: list[int], limit: int) -> list[Route]:
+    """A path type's own examples are only text, and a drawing needs their nodes."""
+    query = QueryLibrary().get(QUERIES / f"paths{len(kind.steps)}.rq")
+    key = "\t".join(('"^"' if back else "") + f"\t{node_term(iri)}" for iri, back in kind.steps)
+    steps = ["^" * back + state.profile.shorten(iri) for iri, back in kind.steps]
+    return [
+        Route(state.snapshot.iris(one.nodes), state.names.labels(one.nodes), steps, one.text(state))
+        for one in path_examples(state, query, key, ends[0], ends[1], limit=limit)
+    ]

@@ -1,0 +1,89 @@
+// Why a pair has its score.
+import { TOP, estimate } from "./bars.js";
+import { code, count, empty, h, note, number, percent } from "./dom.js";
+import { graph } from "./graph.js";
+import { href } from "./links.js";
+
+const PATHS_DRAWN = 6;
+const signed = (value, digits = 2) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
+
+function quote({ text, start, end }) {
+  // The server counts code points, and a string's own indices count UTF-16 units.
+  const part = (from, to) => [...text].slice(from, to).join("");
+  return h("blockquote", {}, part(0, start), h("mark", {}, part(start, end)), part(end));
+}
+
+function distribution(shares, score) {
+  const most = Math.max(...shares), told = (share, at) => `${at}: ${Math.round(100 * share)}%`;
+  return h("div", { class: "distribution", role: "img", "aria-label": `Chance of each score. ${shares.map(told).join(", ")}` },
+    shares.map((share, at) => h("div", { title: told(share, at), class: at === score && "chosen" },
+      h("span", {}, h("i", { style: { height: percent(share / most) } })), at)));
+}
+
+function summary(why) {
+  return h("header", { class: "verdict" },
+    h("div", { class: "score" }, h("b", {}, why.score), `of ${TOP}`),
+    h("div", {},
+      h("h2", {}, `${why.entity} as `, h("a", { href: why.typeUrl }, why.type)),
+      note(`Expected ${estimate(why)}.`,
+        !why.is_stored && " The store does not hold this pair.",
+        why.chance_true != null && why.chance_true < 0.95 &&
+          ` The chance that it is true at all is ${Math.round(100 * why.chance_true)}%.`,
+        !why.has_evidence && " There is no evidence on this entity, so the score is a default.")),
+    why.distribution && distribution(why.distribution, why.score));
+}
+
+const vote = ({ scorer, score, raw }) =>
+  h("li", { title: raw != null && `Raw value ${number(raw)}` },
+    h("span", {}, scorer),
+    score == null ? h("small", {}, "abstains") : h("span", { class: "pips", "aria-hidden": "true" },
+      Array.from({ length: TOP }, (_, at) => h("i", { class: at < score && "on" }))),
+    h("b", {}, score ?? "–"));
+
+function reasons(all) {
+  const most = Math.max(...all.map(({ weight }) => Math.abs(weight)));
+  return h("ul", { class: "meters" }, all.map(({ reason, weight }) =>
+    h("li", {}, h("span", {}, reason),
+      h("span", { class: weight < 0 ? "pull against" : "pull", "aria-hidden": "true" },
+        h("i", { style: { width: percent(Math.abs(weight) / most / 2) } })),
+      h("b", {}, signed(weight)))));
+}
+
+const features = (all) =>
+  h("ul", { class: "features" }, all.map((one) =>
+    h("li", {}, h("b", {}, signed(one.weight, 3)), code(one.feature), h("small", {}, `× ${number(one.count)}`))));
+
+function paths(why, pair) {
+  // Each kind of path gets one example before any gets a second.
+  const routes = why.paths
+    .flatMap(({ examples }) => examples.map((route, at) => ({ route, at })))
+    .sort((a, b) => a.at - b.at).slice(0, PATHS_DRAWN).map(({ route }) => route);
+  return [
+    routes.length ? graph(routes, why.predicate_labels) : empty("No path speaks for this pair."),
+    why.paths.length > 0 && h("details", {},
+      h("summary", {}, `Weights of ${count(why.paths.length, "kind")} of path`), features(why.paths)),
+    note(h("a", { href: href("paths", { from: pair.entity, to: pair.type }) }, "All paths between the two")),
+  ];
+}
+
+function sentences({ trigger, words }) {
+  const line = (word, detail, sentence) =>
+    h("li", {}, h("div", {}, h("strong", {}, word), h("small", {}, detail)), sentence && quote(sentence));
+  if (!trigger && !words.length) return empty("No text speaks for this pair.");
+  return h("ul", { class: "quotes" },
+    trigger && line(trigger.word, `trigger, in ${trigger.in_first_sentence ? "the first" : "a later"} sentence`, trigger.sentence),
+    words.map(({ word, weight, sentence }) => line(word, signed(weight), sentence)));
+}
+
+export function explanation(why, pair) {
+  return [
+    summary({ ...why, typeUrl: href("type", { name: pair.type, relation: why.relation }) }),
+    h("div", { class: "columns" },
+      section("Votes", h("ul", { class: "meters" }, why.votes.map(vote))),
+      why.reasons?.length > 0 && section("What moved the score", reasons(why.reasons))),
+    section("Paths", paths(why, pair)),
+    section("Sentences", sentences(why)),
+    why.facts.length > 0 && section("Facts", features(why.facts)),
+  ];
+}

@@ -1,0 +1,29 @@
+import { get } from "../api.js";
+import { count, empty, h, heading, note } from "../dom.js";
+import { href } from "../links.js";
+
+const chips = (nodes, url) =>
+  h("ul", { class: "chips" }, nodes.map(({ iri, label }) => h("li", {}, h("a", { href: url(iri) }, label))));
+
+const card = (relation) =>
+  h("section", { class: "card" },
+    h("h2", { class: "relation" }, relation.name),
+    note(`${count(relation.pairs, "pair")} of ${count(relation.entities, "entity", "entities")} and ${count(relation.types, "type")}`),
+    relation.error && h("p", { class: "error" }, relation.error),
+    h("h3", {}, "Best linked"),
+    chips(relation.best_linked_entities, (name) => href("entity", { name, relation: relation.name })),
+    h("h3", {}, "Commonest types"),
+    chips(relation.commonest_types, (name) => href("type", { name, relation: relation.name })));
+
+export async function home() {
+  const { nodes, predicates, relations } = await get("/api/status");
+  return [
+    heading("How well does a type fit?",
+      `Search for a name, or start below. The store has ${count(nodes, "node")} and ${count(predicates, "predicate")}.`),
+    relations.length ? h("div", { class: "columns" }, relations.map(card))
+      : empty("This store has no type-like relation to score. Load a .kb file, or start kb serve with --relation. Search, paths and SPARQL work without one."),
+    h("div", { class: "columns" },
+      h("a", { class: "card", href: href("paths") }, h("h2", {}, "Find paths"), note("See how any two entities are connected.")),
+      h("a", { class: "card", href: href("sparql") }, h("h2", {}, "Write a query"), note("Run SPARQL, and preview the features that it would give."))),
+  ];
+}
