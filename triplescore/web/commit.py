@@ -78,7 +78,9 @@ class Commit:
         self.settings = settings
         self.base = _PinnedBase(state)
         wanted = list(map(state.relation, settings.relations)) or state.relations()
-        self.relations = {relation.predicate: self._served(relation) for relation in wanted}
+        # The relation with the most types has the most to tell, so it trains and shows first.
+        ordered = sorted(map(self._served, wanted), key=lambda served: -len(served.types))
+        self.relations = {served.relation.predicate: served for served in ordered}
 
     def _served(self, relation: Relation) -> ServedRelation:
         pairs = self.state.stored_pairs(relation)
@@ -102,7 +104,7 @@ class Commit:
                 "The store has no relation that kb knows to be type-like. "
                 "Load a .kb file, or start `kb serve` with --relation."
             )
-        names = " or ".join(served.relation.name for served in found)
+        names = " or ".join(sorted(served.relation.name for served in found))
         if relation is not None:
             found = [served for served in found if _is_called(served.relation, relation)]
         elif type is not None and len(found) > 1:

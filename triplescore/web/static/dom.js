@@ -24,6 +24,7 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
 export const count = (value, noun, plural = `${noun}s`) =>
   `${number(value)} ${value === 1 ? noun : plural}`;
+export const asA = (noun) => `As ${/^[aeio]/.test(noun) ? "an" : "a"} ${noun}`;
 export const percent = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
 export const note = (...children) => h("p", { class: "note" }, children);
 export const empty = (...children) => h("p", { class: "empty" }, children);

@@ -1,6 +1,6 @@
 // Why a pair has its score.
 import { TOP, estimate } from "./bars.js";
-import { code, count, empty, h, note, number, percent } from "./dom.js";
+import { asA, code, count, empty, h, note, number, percent } from "./dom.js";
 import { graph } from "./graph.js";
 import { href } from "./links.js";
 
@@ -25,8 +25,8 @@ function summary(why) {
   return h("header", { class: "verdict" },
     h("div", { class: "score" }, h("b", {}, why.score), `of ${TOP}`),
     h("div", {},
-      h("h2", {}, `${why.entity} as `, h("a", { href: why.typeUrl }, why.type)),
-      note(`Expected ${estimate(why)}.`,
+      h("h2", {}, `${why.entity}: `, h("a", { href: why.typeUrl }, why.type)),
+      note(`${asA(why.relation)}. Expected ${estimate(why)}.`,
         !why.is_stored && " The store does not hold this pair.",
         why.chance_true != null && why.chance_true < 0.95 &&
           ` The chance that it is true at all is ${Math.round(100 * why.chance_true)}%.`,

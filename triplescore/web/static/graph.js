@@ -85,17 +85,18 @@ function across(root, width) {
 }
 
 function down(root, width) {
-  const nodes = flatten(root), indent = 20, row = 38, size = (width - 2 * indent) * 0.52;
+  const nodes = flatten(root), indent = 20, row = 46, size = (width - 2 * indent) * 0.5;
   nodes.forEach((node, at) => (node.y = (at + 0.5) * row));
   const x = (node) => (node.parent ? width - size - 1 : 1);
   const edges = nodes.slice(1).map((node) => {
     const { parent } = node, left = node.depth * indent - 8, y = node.y + 7;
     const top = parent.parent ? parent.y + 7 : parent.y;
-    const label = svg("g", { class: "left" }, text(wrap(node.words, x(node) - left - 14, 1), left + 7, y - 17));
+    const lines = wrap(node.words, x(node) - left - 14, 2);
+    const label = svg("g", { class: "left" }, text(lines, left + 7, y - 3 - lines.length * LINE));
     return edge(node, `M${left} ${top}V${y - 6}q0 6 6 6H${x(node)}`, { x: x(node) - 9, y, angle: 0 }, label);
   });
   return svg("svg", { width, height: nodes.length * row }, edges,
-    nodes.map((node) => box(node, x(node), node.y, size, 1)));
+    nodes.map((node) => box(node, x(node), node.y, size, 2)));
 }
 
 export function graph(routes, predicateLabels) {

@@ -1,6 +1,6 @@
 import { get, load, post } from "../api.js";
 import { bar, legend } from "../bars.js";
-import { h, heading, note } from "../dom.js";
+import { asA, h, heading, note } from "../dom.js";
 import { explanation } from "../explanation.js";
 import { href, remember } from "../links.js";
 import { picker } from "../picker.js";
@@ -20,7 +20,7 @@ function about(node) {
       h("code", { title: node.iri }, node.id),
       h("a", { href: href("paths", { from: node.iri }) }, "Paths from here"),
       h("a", { href: href("sparql", { query: FACTS, entity: node.iri }) }, "Query its facts"),
-      node.type_of.map((relation) => h("a", { href: href("type", { name: node.iri, relation }) }, `As a ${relation}`))),
+      node.type_of.map((relation) => h("a", { href: href("type", { name: node.iri, relation }) }, asA(relation)))),
   ];
 }
 
@@ -81,7 +81,7 @@ async function unresolved(name, message) {
     heading(name),
     h("p", { class: "error", role: "alert" }, message),
     hits.map((hit) => h("a", { class: "card", href: href("entity", { name: hit.iri }) },
-      h("h2", {}, hit.label, " ", h("small", {}, hit.id)), note(hit.description))),
+      h("h2", {}, hit.label, " ", h("span", { class: "tag" }, hit.id)), note(hit.description))),
   ];
 }
 
