@@ -88,8 +88,9 @@ def _build(state: State, ignore_case: bool, folder: Path) -> None:
     keys = pl.Series("key", match_keys(rows["spelling"].to_list(), ignore_case), pl.Binary)
     rows = rows.with_columns(keys)
     forms = rows.group_by("key").agg(spelling.max()).sort("key").with_row_index("form")
-    rows = rows.join(forms.select("key", "form"), on="key").group_by("form", "node")
-    candidates = rows.agg(pl.col("name", "named").max(), pl.col("marked").sum())
+    rows = rows.join(forms.select("key", "form"), on="key")
+    by_meaning = rows.group_by("form", "node")
+    candidates = by_meaning.agg(pl.col("name", "named").max(), pl.col("marked").sum())
     _ranked(state, candidates, _occurrences(state, forms, ignore_case)).write_parquet(
         folder / "candidates.parquet"
     )

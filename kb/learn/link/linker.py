@@ -49,7 +49,7 @@ class EntityLinker(BaseEstimator):
     def fit(self, X: Iterable[str] = (), y: Any = None) -> Self:
         """Optional: learn from these texts too which words are everyday ones and not names."""
         self.cases_ = count_cases(pl.Series([_encodable(t) for t in as_texts(X)], dtype=pl.String))
-        vars(self).pop("_prepared", None)
+        self.__dict__.pop("_prepared", None)
         return self
 
     def link(self, texts: Iterable[str]) -> pl.DataFrame:
@@ -122,7 +122,8 @@ def as_texts(texts: Any) -> list[str]:
     """A list, array, Series or one-column table of texts, as a list."""
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise InputError("Give a list of texts. For a single one, write [text].")
-    if len(shape := getattr(texts, "shape", ())) == 2:
+    shape: Any = getattr(texts, "shape", ())
+    if len(shape) == 2:
         if shape[1] != 1:
             raise InputError(f"Give one column of texts, not {shape[1]}.")
         texts = np.asarray(texts, dtype=object)[:, 0]
