@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from kb.base import KnowledgeBase
@@ -30,6 +30,7 @@ class FeatureJob:
 
     store: str
     folders: list[str]
+    name: str
     text: str
     entities: list[str]
     targets: list[str] | None
@@ -61,7 +62,8 @@ class FeatureJob:
         return result
 
     def compute(self) -> dict[str, Any]:
-        state, query = KnowledgeBase(self.store).state, QueryLibrary(self.folders).parse(self.text)
+        state = KnowledgeBase(self.store).state
+        query = replace(QueryLibrary(self.folders).parse(self.text), name=self.name)
         if not self.entities:
             return asdict(try_query(state, query))
         entities = state.names.resolve(self.entities)

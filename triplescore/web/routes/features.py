@@ -57,4 +57,5 @@ def _run(
     else:
         raise InputError(f"Give either a query, or one of the names {', '.join(library.paths)}.")
     store, folders = str(commit.state.root), list(map(str, library.folders))
-    return FeatureJob(store, folders, text, entities, targets, limit, commit.settings.timeout).run()
+    name, timeout = asked.name or "query", commit.settings.timeout
+    return FeatureJob(store, folders, name, text, entities, targets, limit, timeout).run()

@@ -77,7 +77,10 @@ def sparql(
         media_type = negotiate(accept, _GRAPHS)
         triples = whole_answer(commit, query, "nt")
         parsed = ox.parse(triples, ox.RdfFormat.N_TRIPLES, lenient=True)
-        data = ox.serialize(parsed, format=_GRAPHS[media_type])
+        try:
+            data = ox.serialize(parsed, format=_GRAPHS[media_type])
+        except OSError as error:  # not every format can hold every triple
+            raise Refusal(406, "not_acceptable", f"{error}. Accept text/turtle.") from None
     else:
         media_type = negotiate(accept, _TABLES)
         data = whole_answer(commit, query, _TABLES[media_type])

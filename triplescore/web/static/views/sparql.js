@@ -6,9 +6,9 @@ import { results } from "../results.js";
 
 const FIRST = "SELECT ?subject ?relation ?object\nWHERE {\n  ?subject ?relation ?object\n}\nLIMIT 20\n";
 
-async function featuresOf(query, { entity, target }) {
+async function featuresOf(definition, { entity, target }) {
   if (!entity) {
-    const trial = await post("/api/features/preview", { query });
+    const trial = await post("/api/features/preview", definition);
     return [
       note(`${count(trial.features, "feature")} on a sample of ${count(trial.rows, "row")}, by ${trial.engine}`,
         trial.reason && ` (${trial.reason})`, ". Choose an entity to see all of its own."),
@@ -16,7 +16,7 @@ async function featuresOf(query, { entity, target }) {
         table(["row", "feature", "value"], trial.samples.map(([row, name, value]) => [row, name, number(value)])),
     ];
   }
-  const { total, features, rows } = await post("/api/features", { query, entities: [entity], targets: target && [target] });
+  const { total, features, rows } = await post("/api/features", { ...definition, entities: [entity], targets: target && [target] });
   if (!total) return empty("The query gives this entity no features.");
   return [
     note(count(total, "feature"), total > features.length ? `; these are the largest ${features.length}.` : "."),
@@ -65,7 +65,7 @@ export async function sparql(asked) {
 
   function preview() {
     keep();
-    load(place, () => featuresOf(editor.value, bound()), "Making features…");
+    load(place, () => featuresOf(example() ? { name: example() } : { query: editor.value }, bound()), "Making features…");
   }
 
   const examples = stored.map(({ name, summary, text }) =>
