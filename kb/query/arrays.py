@@ -8,6 +8,9 @@ import numpy as np
 
 # How many edges or walks are in hand at once.
 PIECE = 1 << 20
+# A table with up to this many cells for each value beats sorting or searching.
+_DENSE = 4
+_LARGEST_BITMAP = 1 << 26
 
 
 def pieces(sizes: np.ndarray) -> Iterator[slice]:
@@ -48,29 +51,71 @@ def run_starts(ordered: np.ndarray) -> np.ndarray:
     return np.flatnonzero(begins)
 
 
-def distinct(values: np.ndarray) -> np.ndarray:
+def count(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order, and how often each occurs."""
     ordered = np.sort(values)
-    return ordered[run_starts(ordered)]
+    starts = run_starts(ordered)
+    return ordered[starts], np.diff(starts, append=len(values))
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    return count(values)[0]
 
 
 def locate(members: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The position of each value among the sorted, distinct, non-negative members, or -1."""
     if not len(members) or not len(values):
         return np.full(len(values), -1)
-    low, span = members[0], int(members[-1] - members[0]) + 1
-    if span <= 32 * len(values):
-        # One cell beyond each end catches the values outside the members' range.
-        table = np.full(span + 2, -1, dtype=np.int32)
-        table[members - (low - 1)] = np.arange(len(members), dtype=np.int32)
-        return table.take(values - (low - 1), mode="clip")
+    # One cell beyond the last member catches all larger values.
+    size = int(members[-1]) + 2
+    if size <= _DENSE * len(values):
+        table = np.full(size, -1, dtype=np.int32)
+        table[members] = np.arange(len(members), dtype=np.int32)
+        return table.take(values, mode="clip")
+    if size <= 64 * _DENSE * len(values) and size <= _LARGEST_BITMAP:
+        return _locate_in_bitmap(members, np.minimum(values, size - 1, dtype=np.int64), size)
     found = np.searchsorted(members, values)
     return np.where(members.take(found, mode="clip") == values, found, -1)
 
 
+def _locate_in_bitmap(members: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    """A member's position is the number of bits before its own. The bits fit the CPU's cache."""
+    flags = np.zeros(size + -size % 64, dtype=bool)
+    flags[members] = True
+    words = np.packbits(flags, bitorder="little").view("<u8")
+    up_to_word_end = np.cumsum(np.bitwise_count(words), dtype=np.int64)
+    word = values >> 6
+    from_own_bit = words.take(word) >> (values & 63).view(np.uint64)
+    return np.where(
+        from_own_bit & 1, up_to_word_end.take(word) - np.bitwise_count(from_own_bit), -1
+    )
+
+
+def sort_with_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Non-negative values in ascending order, and the position that each came from."""
+    shift = len(values).bit_length()
+    if int(values.max(initial=0)).bit_length() + shift > 63:
+        order = np.argsort(values, kind="stable")
+        return values[order], order
+    # NumPy sorts plain integers several times faster than it finds their order.
+    packed = values.astype(np.int64) << shift
+    packed |= np.arange(len(values))
+    packed.sort()
+    return (packed >> shift).astype(values.dtype, copy=False), packed & ((1 << shift) - 1)
+
+
 def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and the position of each value among them."""
-    members = distinct(values)
-    return members, locate(members, values)
+    if (size := int(values.max(initial=0)) + 1) <= 8 * _DENSE * len(values):
+        occurs = np.zeros(size, dtype=bool)
+        occurs[values] = True
+        members = np.flatnonzero(occurs).astype(values.dtype, copy=False)
+        return members, locate(members, values)
+    ordered, order = sort_with_order(values)
+    starts = run_starts(ordered)
+    positions = np.empty(len(values), dtype=np.int64)
+    positions[order] = owners(np.diff(starts, append=len(values)))
+    return ordered[starts], positions
 
 
 def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -92,19 +137,14 @@ class Index:
     """The positions at which each value occurs in an array."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.order = np.argsort(values, kind="stable")
-        ordered = values[self.order]
+        ordered, self.order = sort_with_order(values)
         starts = run_starts(ordered)
         self.members = ordered[starts]
         # The extra, empty span at the end is where the -1 of a missing value points.
         self.starts = np.append(starts, len(values))
         self.lengths = np.diff(self.starts, append=len(values))
 
-    def join(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each match, as a position in `values` and a position in the indexed array."""
-        return self.matches(locate(self.members, values))
-
     def matches(self, located: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`join`, for values that are already located among `members`."""
+        """For positions among `members`, each match: a position there and one in the array."""
         lengths = self.lengths[located]
         return owners(lengths), self.order[spans(self.starts[located], lengths)]

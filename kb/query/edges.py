@@ -34,6 +34,13 @@ def reverse(allowed: np.ndarray) -> np.ndarray:
     return allowed.reshape(-1, 2)[:, ::-1].ravel()
 
 
+def flagged(snapshot: Snapshot, nodes: np.ndarray) -> np.ndarray:
+    """A flag for each node of the graph: whether it is one of these."""
+    flags = np.zeros(snapshot.node_count, dtype=bool)
+    flags[nodes] = True
+    return flags
+
+
 def edge_pieces(
     snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray, into: np.ndarray | None = None
 ) -> Iterator[Edges]:
@@ -69,9 +76,11 @@ def _spans_to_read(
     return starts, lengths
 
 
-def edges_at(snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray) -> Edges:
+def edges_at(
+    snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray, into: np.ndarray | None = None
+) -> Edges:
     nothing = Edges(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
-    found = zip(nothing, *edge_pieces(snapshot, nodes, allowed), strict=True)
+    found = zip(nothing, *edge_pieces(snapshot, nodes, allowed, into), strict=True)
     return Edges(*map(np.concatenate, found))
 
 

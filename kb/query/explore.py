@@ -66,7 +66,7 @@ def answer(state: State, query: FeatureQuery, format: str, options: Options) -> 
         raise QueryError.at(query.origin, None, problem)
     terms = _bound_terms(state, query, options.bind)
     job = Job(
-        template(_limited(query, options.limit), state, terms) or " ",
+        template(_limited(query, options.limit), state, terms),
         refused=() if options.allow_service else ("SERVICE",),
         seconds=options.timeout,
         format=format,

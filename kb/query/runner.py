@@ -89,6 +89,7 @@ def frames(
         command = [sys.executable, "-P", str(Path(worker.__file__))]
         child = subprocess.Popen(command, stdin=orders, stdout=subprocess.PIPE, stderr=log)
         stack.enter_context(child)
+        stack.callback(child.wait)
         stack.callback(child.kill)
         assert child.stdout
         seconds: float | None = limits.SECONDS_TO_PARSE

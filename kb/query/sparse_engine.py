@@ -32,7 +32,7 @@ def run_plan(state: State, query: FeatureQuery, plan: Plan, rows: Rows) -> Featu
     chain = Chain.of(state, plan)
     batches = list(_batches(state, rows))
     count = partial(_count, state, plan, query.origin)
-    tallies = list(spread(count, _split(rows, batches), f"Features: {query.name}"))
+    tallies = list(spread(count, _split(rows, batches), f"Features: {query.name}", portable=True))
     codes, columns = shared_codes(tallies)
     keys, key_of_code = number_keys(_keys(chain, codes))
     parts = []

@@ -21,10 +21,10 @@ def template(query: FeatureQuery, state: State, bound: Collection[str]) -> str:
     slots: dict[int, set[str]] = defaultdict(set)
     for group, variable in _groups_to_bind(tokens, bound):
         slots[group].add(variable)
-    return "".join(
-        token.text + "".join(map(slot, sorted(slots.get(at, ()))))
-        for at, token in enumerate(tokens)
-    )
+    filled = {group: "".join(map(slot, sorted(variables))) for group, variables in slots.items()}
+    text = "".join(token.text + filled.get(at, "") for at, token in enumerate(tokens))
+    # A DESCRIBE may have no group at all. Its values go at the end.
+    return f"{text}\n{filled.get(-1, '')}"
 
 
 def _groups_to_bind(tokens: list[Token], bound: Collection[str]) -> Iterator[tuple[int, str]]:

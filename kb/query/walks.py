@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from kb.query.arrays import Index, distinct, locate, number, owners, pieces, ramp, spans
+from kb.query.arrays import distinct, locate, number, owners, pieces, ramp, sort_with_order, spans
 from kb.query.chain import Chain
-from kb.query.edges import Edges, Hidden, edges_at, reverse
+from kb.query.edges import Edges, Hidden, edges_at, flagged, reverse
 from kb.query.plan import PropertyPath
 
 # How many walks follow a property path together. What they reach is held at once.
@@ -52,8 +53,8 @@ class Walker:
         if path := plan.hops[hop].path:
             onward = self._along_path(walks, path)
         else:
-            only = self._target if is_last else None
-            onward = self._along_edges(walks.rows, walks.nodes[-1], self._chain.allowed[hop], only)
+            read = partial(self._edges, hop)
+            onward = self._along_edges(walks.rows, walks.nodes[-1], read)
         for sources, steps, ends in onward:
             kept = self._chain.admits(hop, ends)
             if is_last:
@@ -66,11 +67,11 @@ class Walker:
                 yield from self._complete(Walks(rows, [*nodes, ends[kept]], [*taken, steps[kept]]))
 
     def _along_edges(
-        self, rows: np.ndarray, nodes: np.ndarray, allowed: np.ndarray, only: int | None = None
+        self, rows: np.ndarray, nodes: np.ndarray, read: Callable[[np.ndarray], Edges]
     ) -> Iterator[Edges]:
         """Each node's edges are read once, however many walks have come to it."""
         members, member_of = number(nodes)
-        found = self._edges(members, allowed, only)
+        found = read(members)
         counts = np.bincount(found.sources, minlength=len(members))
         starts, lengths = (np.cumsum(counts) - counts)[member_of], counts[member_of]
         for piece in pieces(lengths):
@@ -82,18 +83,22 @@ class Walker:
                 visible = self._hidden.allows(rows[sources], nodes[sources], steps, ends)
                 yield Edges(sources, steps, ends).where(visible)
 
-    def _edges(self, nodes: np.ndarray, allowed: np.ndarray, only: int | None) -> Edges:
-        """The edges at the nodes; with `only`, those to it, read from the side that has fewer."""
-        if only is None:
-            return edges_at(self._snapshot, nodes, allowed)
-        end = np.array([only], dtype=np.int32)
-        if self._snapshot.degrees(nodes).sum() <= self._snapshot.degrees(end)[0]:
-            found = edges_at(self._snapshot, nodes, allowed)
-            return found.where(found.neighbours == only)
-        back = edges_at(self._snapshot, end, reverse(allowed))
+    def _edges(self, hop: int, nodes: np.ndarray) -> Edges:
+        """The hop's edges at the nodes. A target's own edges narrow them, if it has fewer."""
+        snapshot, allowed = self._snapshot, self._chain.allowed[hop]
+        hops_left = len(self._chain.allowed) - hop - 1
+        if self._target is None or hops_left > 1 or self._chain.plan.hops[-1].path:
+            return edges_at(snapshot, nodes, allowed)
+        end = np.array([self._target], dtype=np.int32)
+        if snapshot.degrees(nodes).sum() <= snapshot.degrees(end)[0]:
+            found = edges_at(snapshot, nodes, allowed)
+            return found if hops_left else found.where(found.neighbours == self._target)
+        back = edges_at(snapshot, end, reverse(self._chain.allowed[-1]))
+        if hops_left:
+            return edges_at(snapshot, nodes, allowed, flagged(snapshot, back.neighbours))
         sources = locate(nodes, back.neighbours)
         hits = np.flatnonzero(sources >= 0)
-        hits = hits[Index(sources[hits]).order]
+        hits = hits[sort_with_order(sources[hits])[1]]
         return Edges(sources[hits], back.steps[hits] ^ 1, np.repeat(end, len(hits)))
 
     def _along_path(self, walks: Walks, path: PropertyPath) -> Iterator[Edges]:
@@ -127,6 +132,7 @@ class Walker:
             step = 2 * self._snapshot.predicate_numbers[iri] + backwards
             allowed = self._chain.visible & (np.arange(len(self._chain.visible)) == step)
             walks, nodes = np.divmod(start, self._snapshot.node_count)
-            for sources, _, ends in self._along_edges(rows[walks], nodes, allowed):
+            read = partial(edges_at, self._snapshot, allowed=allowed)
+            for sources, _, ends in self._along_edges(rows[walks], nodes, read):
                 reached.append(distinct(walks[sources] * self._snapshot.node_count + ends))
         return distinct(np.concatenate(reached))

@@ -36,6 +36,9 @@ PLANNED = [
     f"SELECT ?p ?r {{ {EITHER('$entity', '?p', '?a')} ?b ns:p ?a . ?b ?r $target "
     "FILTER(isIRI(?a) && isIRI(?b) && ?a != ?b && ?a != $entity && ?b != $entity "
     "&& ?a != $target && ?b != $target) }",
+    f"SELECT ?p ?r {{ {EITHER('$entity', '?p', '?a')} ?b ns:p ?a . ?b ?r $target "
+    "FILTER(isIRI(?a) && isIRI(?b) && ?a != ?b && ?a != $entity && ?b != $entity "
+    "&& ?a != $target && ?b != $target && $entity != $target) }",
 ]
 # Each is one small step outside the fragment. Planning it as a chain would give wrong answers.
 NEAR_MISSES = [

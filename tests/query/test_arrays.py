@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from kb.query.arrays import Index, locate, number, number_rows
+
+
+@pytest.mark.parametrize("largest", [50, 5_000, 90_000, 2**40, 2**62])
+def test_each_strategy_matches_numpy(largest):
+    """The size of the values decides between a table, a bitmap, sorting and searching."""
+    random = np.random.default_rng(largest % 97)
+    values = random.choice(random.integers(largest, size=200), 500)
+    members, positions = number(values)
+    expected = np.unique(values, return_inverse=True)
+    assert (members == expected[0]).all() and (positions == expected[1]).all()
+
+    some = members[1:-1:2]
+    wanted = {member: at for at, member in enumerate(some)}
+    assert locate(some, values).tolist() == [wanted.get(value, -1) for value in values]
+
+    asked = np.append(some, largest)
+    matches = np.column_stack(Index(values).matches(locate(members, asked)))
+    assert matches.tolist() == np.argwhere(asked[:, None] == values).tolist()
+
+
+def test_tuples_too_wide_for_one_integer_are_numbered():
+    table = np.random.default_rng(0).choice([0, 7, 2**30], size=(5, 300))
+    members, positions = number_rows(table)
+    assert (members == np.unique(table, axis=1)).all()
+    assert (members[:, positions] == table).all()
