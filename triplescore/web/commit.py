@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Lock, Thread
 from typing import Literal
@@ -63,6 +64,13 @@ class ServedRelation:
             notify(self.failure)
         self.done.set()
 
+    def warm_up(self) -> None:
+        """The first explanation opens models and compiled code, which takes seconds."""
+        if self.status == "ready" and len(self.entities):
+            state = self.scorer.base.state
+            with suppress(KbError, OSError):  # a request will meet the same error, and report it
+                self.scorer.explain(*state.snapshot.iris(state.stored_pairs(self.relation)[0]))
+
     def trained(self) -> TripleScorer:
         if not self.done.wait(_SECONDS_TO_WAIT):
             message = f"The models for {self.relation.name} are being trained. Ask again shortly."
@@ -92,9 +100,10 @@ class Commit:
     def train(self) -> None:
         # One commit at a time, and none that a later load has replaced.
         with _training:
-            for served in self.relations.values():
-                if self.state.is_current():
-                    served.train()
+            for step in (ServedRelation.train, ServedRelation.warm_up):
+                for served in self.relations.values():
+                    if self.state.is_current():
+                        step(served)
 
     def scorer(self, relation: str | None, type: str | None) -> TripleScorer:
         """The scorer of the named relation, else of the only one, else of the type's."""
