@@ -41,7 +41,7 @@ def pipeline(base: KnowledgeBase, exclude: list[str]) -> Pipeline:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds aifb/ and mutag/")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1, help="the pipeline was chosen on seed 0")
     options = parser.parse_args()
     folds = RepeatedStratifiedKFold(

@@ -89,8 +89,11 @@ def compare(base: KnowledgeBase, triples: Path, sampled: int, kgextension: str |
     seconds[f"rdflib, prepared, per entity (from {sampled:,})"] = run.seconds * scale
 
     if kgextension:
-        command = [kgextension, "-c", KGEXTENSION, str(triples)]
-        printed = subprocess.check_output(command, input="\n".join(sample_iris[:100]), text=True)
+        # It leaves a database file in its working folder.
+        command = [Path(kgextension).absolute(), "-c", KGEXTENSION, triples]
+        printed = subprocess.check_output(
+            command, input="\n".join(sample_iris[:100]), text=True, cwd=triples.parent
+        )
         seconds["kgextension (from 100)"] = float(printed.split()[-1]) * len(entities) / 100
     return seconds
 

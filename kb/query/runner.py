@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+import selectors
 import signal
 import subprocess
 import sys
@@ -29,6 +31,7 @@ _WHY_REFUSED = {
     "GRAPH": "a feature query sees the default graph alone, which holds all data. Remove GRAPH.",
     "FROM": "a feature query sees the default graph alone, which holds all data. Remove FROM.",
 }
+_SECONDS_BETWEEN_LOOKS = 0.1
 _UPDATES = {"INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH"}
 
 
@@ -79,6 +82,7 @@ def frames(
             "sources": [source.text for source in sources],
             "prefixes": dict(state.profile.prefixes),
             "base": query.path and query.path.absolute().as_uri(),
+            "parent": os.getpid(),
             "memory": limits.MAX_MEMORY_BYTES,
             "seconds_to_parse": limits.SECONDS_TO_PARSE,
         }
@@ -110,9 +114,22 @@ def _with_used(query: FeatureQuery) -> Iterator[FeatureQuery]:
 
 
 def _read_frames(stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    while len(header := stream.read(worker.FRAME.size)) == worker.FRAME.size:
-        kind, length = worker.FRAME.unpack(header)
-        yield kind, stream.read(length)
+    pending = bytearray()
+    with selectors.DefaultSelector() as selector:
+        selector.register(stream, selectors.EVENT_READ)
+        while True:
+            # Polars makes the system resume a read after Ctrl-C, so a plain read would not end.
+            if not selector.select(_SECONDS_BETWEEN_LOOKS):
+                continue
+            if not (received := os.read(stream.fileno(), 1 << 16)):
+                return
+            pending += received
+            while len(pending) >= worker.FRAME.size:
+                kind, length = worker.FRAME.unpack_from(pending)
+                if len(pending) < (end := worker.FRAME.size + length):
+                    break
+                yield kind, bytes(pending[worker.FRAME.size : end])
+                del pending[:end]
 
 
 def _death(status: int, log: str, origin: str, seconds: float | None) -> Exception:

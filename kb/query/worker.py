@@ -7,11 +7,14 @@ frames: a kind, a length and that many bytes. This file imports nothing of `kb`,
 from __future__ import annotations
 
 import json
+import os
 import re
 import resource
 import signal
 import struct
 import sys
+import threading
+import time
 import uuid
 from contextlib import suppress
 from itertools import islice
@@ -135,11 +138,19 @@ def _open(settings: dict[str, Any]) -> ox.Store:
     return store
 
 
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot end its child."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def main() -> None:
     # These signals end the process even while Oxigraph is busy.
     for number in (signal.SIGINT, signal.SIGPIPE, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     settings = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with, args=(settings["parent"],), daemon=True).start()
     with suppress(ValueError, OSError):  # a lower limit is already set, or the system has none
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (settings["memory"], settings["memory"]))
