@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations, islice
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kb.errors import InputError
-from kb.query.examples import example_texts, path_examples
+from kb.query.examples import PathExample, example_texts, path_examples
 from kb.query.extraction import extract
 from kb.query.library import FeatureQuery, QueryLibrary
 from kb.resources import QUERIES
@@ -29,6 +29,8 @@ class PathType:
     steps: tuple[tuple[str, bool], ...]
     count: int
     examples: list[str]
+    walks: list[PathExample] = field(repr=False)
+    """The examples as nodes, for drawing."""
 
     @property
     def sparql(self) -> str:
@@ -70,7 +72,8 @@ def find_paths(
     for (_, _, count), some in zip(found, shown, strict=True):
         steps = some[0].steps
         name = "/".join("^" * backwards + state.profile.shorten(iri) for iri, backwards in steps)
-        types.append(PathType(name, steps, count, list(islice(texts, len(some[:examples])))))
+        walks = some[:examples]
+        types.append(PathType(name, steps, count, list(islice(texts, len(walks))), walks))
     return types
 
 

@@ -5,10 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from kb.query import QueryLibrary, path_examples
 from kb.query.paths import LONGEST, PathType
-from kb.query.terms import node_term
-from kb.resources import QUERIES
 from kb.state import State
 from triplescore.explain import Route
 from triplescore.web.dependencies import PATH_TURN, Latest, Name
@@ -40,14 +37,10 @@ def paths(
 ) -> Paths:
     """The kinds of simple path between two nodes: shortest first, then most frequent."""
     state = commit.state
-    found = commit.base.paths(start, end, max_length=max_length, limit=limit, examples=0)
-    ends = state.names.resolve([start, end]).tolist()
+    found = commit.base.paths(start, end, max_length=max_length, limit=limit, examples=examples)
     kinds = [
         PathKind(
-            name=kind.name,
-            count=kind.count,
-            sparql=kind.sparql,
-            examples=_routes(state, kind, ends, examples),
+            name=kind.name, count=kind.count, sparql=kind.sparql, examples=_routes(state, kind)
         )
         for kind in found
     ]
@@ -55,12 +48,9 @@ def paths(
     return Paths(kinds=kinds, predicate_labels=predicate_labels(state, taken))
 
 
-def _routes(state: State, kind: PathType, ends: list[int], limit: int) -> list[Route]:
-    """A path type's own examples are only text, and a drawing needs their nodes."""
-    query = QueryLibrary().get(QUERIES / f"paths{len(kind.steps)}.rq")
-    key = "\t".join(('"^"' if back else "") + f"\t{node_term(iri)}" for iri, back in kind.steps)
+def _routes(state: State, kind: PathType) -> list[Route]:
     steps = ["^" * back + state.profile.shorten(iri) for iri, back in kind.steps]
     return [
-        Route(state.snapshot.iris(one.nodes), state.names.labels(one.nodes), steps, one.text(state))
-        for one in path_examples(state, query, key, ends[0], ends[1], limit=limit)
+        Route(state.snapshot.iris(walk.nodes), state.names.labels(walk.nodes), steps, text)
+        for walk, text in zip(kind.walks, kind.examples, strict=True)
     ]
