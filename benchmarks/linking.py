@@ -21,7 +21,7 @@ from kb import KnowledgeBase
 from kb.learn.link.forms import QUALIFIER
 from kb.learn.link.linker import EntityLinker
 from kb.load.texts import read_sentences
-from kb.text.counting import MENTION
+from kb.text.tokens import MENTION
 
 BLOCK = 2000  # Sentences come by article, so whole runs are held out and not single lines.
 PRONOUNS = ["he", "she", "his", "her"]

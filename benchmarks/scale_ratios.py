@@ -27,7 +27,7 @@ from kb.load.rdf import rdf_format
 from kb.load.streams import open_bytes, plain_name
 from kb.state import State
 from kb.store.manifest import Kind
-from kb.text.counting import MENTION, regroup
+from kb.text.tokens import MENTION
 from triplescore.candidates import Candidates
 from triplescore.scorers import mixture, word_classification
 from triplescore.scorers.word_mle import WordMLE
@@ -110,7 +110,10 @@ def _same_counts(
     nodes = [n[0] if n and len(n) == 1 else -1 for n in state.names.candidates(names).to_list()]
     rows = corpus.rows(np.array(nodes)).astype(np.int32)
     is_lost = (rows < 0) & (np.array(nodes) >= 0) & (np.diff(counts.indptr) > 0)
-    differing = regroup(counts, rows, None, corpus.counts.shape) != corpus.counts
+    kept = np.flatnonzero(rows >= 0)
+    shape = (len(corpus.entities), len(rows))
+    by_node = sparse.csr_array((np.ones(len(kept), np.int32), (rows[kept], kept)), shape)
+    differing = by_node @ counts != corpus.counts
     return not is_lost.any() and not differing.nnz
 
 

@@ -1,6 +1,8 @@
 """Associated text: sentences with marked mentions, and plain text for each entity."""
 
 import json
+import re
+from collections import Counter
 
 import polars as pl
 import pytest
@@ -10,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from kb import InputError
 from kb.load import texts
-from kb.text.counting import count_words
+from kb.text.tokens import MENTION, join, tokenise
 
 FACTS = {"profession.kb": "Ada King\tPoet\nBo Lind\tActor\n"}
 ODD = ["the", "And", "café", "cafe\u0301", "İstanbul", "ΟΔΟΣ", "हिन्दी", "x²", "½½", "a_b", "a‿b"]
@@ -24,15 +26,25 @@ def counts_of(base, name):
     return dict(zip(state.corpus.words.gather(counts.indices), counts.data, strict=True))
 
 
-@settings(max_examples=150)
-@given(st.lists(st.lists(st.sampled_from(ODD), max_size=12).map("".join), min_size=1, max_size=4))
-def test_words_are_count_vectorizers(tails):
-    vectorizer = CountVectorizer(stop_words="english")
-    expected = vectorizer.fit_transform([f"Ada {tail}" for tail in tails]).sum(axis=0).A1
-    counted = count_words(pl.DataFrame({"text": [f"[A_K|Ada] {tail}" for tail in tails]}))
-    assert dict(zip(counted.words, counted.counts.toarray()[0], strict=True)) == dict(
-        zip(vectorizer.get_feature_names_out(), expected, strict=True)
+MARKUP = ["[", "]", "|", "[A_K|", "[É x|he]", "ab", "The", " "]
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.lists(st.sampled_from([*ODD, *MARKUP * 3]), max_size=12).map("".join), max_size=4)
+)
+def test_words_are_count_vectorizers_and_mentions_the_patterns(lines):
+    lines = [line.replace("\n", " ") for line in lines]
+    batches = (
+        pl.DataFrame({"text": part}, schema={"text": pl.String}) for part in (lines[:1], lines[1:])
     )
+    found = join(map(tokenise, batches))
+    analyse = CountVectorizer(stop_words="english").build_analyzer()
+    for row, line in enumerate(lines):
+        words = found.words.gather(found.tokens[found.bounds[row] : found.bounds[row + 1]])
+        assert Counter(words) == Counter(analyse(re.sub(MENTION, r"\2", line)))
+        names = found.names.gather(found.mentioned[found.mentioning == row])
+        assert names.to_list() == [name for name, _ in re.findall(MENTION, line)]
 
 
 def test_sentences_count_once_for_each_person_they_mention(make_base, monkeypatch):

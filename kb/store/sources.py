@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import polars as pl
@@ -23,20 +24,24 @@ def write_source(
     """Store the batches, of which there is at least one. No manifest lists the result yet."""
     content = hashlib.sha256(f"{kind}\n{relation}\n".encode())
     rows = 0
-    with files.workspace(root / "tmp") as workspace:
+
+    def keep(batch: pl.DataFrame, path: Path) -> None:
+        text = io.BytesIO()
+        batch.write_csv(text, include_header=False, separator="\x1f", quote_style="never")
+        content.update(text.getbuffer())
+        size = _ROW_GROUP.get(kind)
+        batch.write_parquet(path, compression_level=1, statistics=False, row_group_size=size)
+
+    with files.workspace(root / "tmp") as workspace, ThreadPoolExecutor(1) as beside:
         draft = workspace / "draft"
         draft.mkdir()
+        # One batch is written while the next is read.
+        written = beside.submit(lambda: None)
         for number, batch in enumerate(batches):
-            text = io.BytesIO()
-            batch.write_csv(text, include_header=False, separator="\x1f", quote_style="never")
-            content.update(text.getbuffer())
+            written.result()
+            written = beside.submit(keep, batch, draft / f"{number:06}.parquet")
             rows += batch.height
-            batch.write_parquet(
-                draft / f"{number:06}.parquet",
-                compression_level=1,
-                statistics=False,
-                row_group_size=_ROW_GROUP.get(kind),
-            )
+        written.result()
         source = Source(name, kind, content.hexdigest()[:24], rows, relation)
         final = root / "sources" / source.digest
         if not files.is_intact(final):

@@ -18,7 +18,8 @@ from kb.progress import notify
 from kb.store.cache import load_arrays, save_arrays
 from kb.store.manifest import Kind, Scope, Source
 from kb.store.sources import scan, source_parts
-from kb.text.counting import MENTION, WordCounts, add_up, count_words, regroup
+from kb.text.counting import count_words, mention_matrix
+from kb.text.tokens import MENTION, Tokens, join, tokenise
 
 if TYPE_CHECKING:
     from kb.state import State
@@ -97,27 +98,24 @@ def open_corpus(state: State) -> Corpus:
 
     def build(folder: Path) -> None:
         sources = state.manifest.of_kind(*kinds)
-        counted = [_source_counts(state, source) for source in sources]
-        for source, counts in zip(sources, counted, strict=True):
+        counted = [_source_tokens(state, source) for source in sources]
+        for source, tokens in zip(sources, counted, strict=True):
             if source.kind is Kind.TEXTS:
-                _report_unmatched(state, source, counts.names)
-        total = counted[0] if len(counted) == 1 else add_up(counted)
+                _report_unmatched(state, source, tokens.names)
+        total = counted[0] if len(counted) == 1 else join(counted)
         sizes = [scan(part).select(pl.len()).collect().item() for part in parts]
-        write_corpus(folder, total, _nodes_of(state, total.names), np.cumsum([0, *sizes]))
+        write_corpus(folder, total, nodes_of_names(state, total.names), np.cumsum([0, *sizes]))
 
     return Corpus(state.cache.folder(Scope.CORPUS, "corpus", None, build), parts)
 
 
-def write_corpus(
-    folder: Path, total: WordCounts, nodes: np.ndarray, part_starts: np.ndarray
-) -> None:
+def write_corpus(folder: Path, total: Tokens, nodes: np.ndarray, part_starts: np.ndarray) -> None:
     """`nodes` has the node of each name, or -1. A name with no word to count gets no row."""
-    nodes = np.where(np.diff(total.counts.indptr) > 0, nodes, -1)
-    entities = np.unique(nodes[nodes >= 0])
-    rows = positions(entities, nodes).astype(np.int32)
-    counts = regroup(total.counts, rows, None, (len(entities), len(total.words)))
-    counts.sort_indices()
-    mentions = regroup(total.mentions, rows, None, (len(entities), total.mentions.shape[1]))
+    has_words = np.zeros(len(nodes), dtype=bool)
+    has_words[total.mentioned[(np.diff(total.bounds) > 0)[total.mentioning]]] = True
+    entities = np.unique(nodes[has_words & (nodes >= 0)])
+    mentions = mention_matrix(total, positions(entities, nodes).astype(np.int32), len(entities))
+    counts = count_words(total, mentions)
     arrays = {"entities": entities, "popularity": mentions.sum(axis=1), "part_starts": part_starts}
     save_arrays(
         folder, arrays | matrix_arrays("counts", counts) | matrix_arrays("mentions", mentions)
@@ -126,7 +124,7 @@ def write_corpus(
     write_lookup(pl.DataFrame({"word": total.words, "column": columns}), folder / "words")
 
 
-def _nodes_of(state: State, names: pl.Series) -> np.ndarray:
+def nodes_of_names(state: State, names: pl.Series) -> np.ndarray:
     nodes = state.names.candidates(names)
     if (nodes.list.len() > 1).any():
         # Of namesakes, text is about the one that has a type to score.
@@ -138,7 +136,7 @@ def _nodes_of(state: State, names: pl.Series) -> np.ndarray:
 
 
 def _report_unmatched(state: State, source: Source, names: pl.Series) -> None:
-    unmatched = names.filter(_nodes_of(state, names) < 0)
+    unmatched = names.filter(nodes_of_names(state, names) < 0)
     if len(unmatched):
         notify(
             f"{source.name}: {len(unmatched):,} of {len(names):,} entities, such as "
@@ -147,24 +145,15 @@ def _report_unmatched(state: State, source: Source, names: pl.Series) -> None:
         )
 
 
-def _count_part(part: Path) -> WordCounts:
-    return count_words(scan(part).collect())
+def _tokenise_part(part: Path) -> Tokens:
+    return tokenise(scan(part).collect())
 
 
-def _source_counts(state: State, source: Source) -> WordCounts:
-    """Counts go by name, not by node, so that a change to the graph does not undo them."""
+def _source_tokens(state: State, source: Source) -> Tokens:
+    """Mentions go by name, not by node, so that a change to the graph does not undo this work."""
 
     def build(folder: Path) -> None:
         parts = source_parts(state.root, source)
-        total = add_up(spread(_count_part, parts, "Counting words", portable=True))
-        save_arrays(
-            folder,
-            matrix_arrays("counts", total.counts) | matrix_arrays("mentions", total.mentions),
-        )
-        for name, strings in (("names", total.names), ("words", total.words)):
-            strings.rename(name).to_frame().write_parquet(folder / f"{name}.parquet")
+        join(spread(_tokenise_part, parts, "Splitting words", portable=True)).save(folder)
 
-    folder = state.cache.folder(source, "word-counts", None, build)
-    names, words = (scan(folder / f"{n}.parquet").collect().to_series() for n in ("names", "words"))
-    arrays = load_arrays(folder)
-    return WordCounts(names, words, matrix_from("counts", arrays), matrix_from("mentions", arrays))
+    return Tokens.open(state.cache.folder(source, "tokens", None, build))

@@ -11,7 +11,7 @@ import polars as pl
 from kb.parallel import spread
 from kb.store.manifest import Scope
 from kb.text.corpus import Corpus, write_corpus
-from kb.text.counting import add_up, count_words
+from kb.text.tokens import join, tokenise
 
 if TYPE_CHECKING:
     from kb.state import State
@@ -23,7 +23,7 @@ def description_corpus(state: State) -> Corpus:
     def build(folder: Path) -> None:
         table = state.names.description_table
         texts = table.select(entity=pl.col("node").cast(pl.String), text="description").collect()
-        total = add_up(spread(count_words, texts.iter_slices(_BATCH_TEXTS), "Counting words"))
+        total = join(spread(tokenise, texts.iter_slices(_BATCH_TEXTS), "Splitting words"))
         write_corpus(folder, total, total.names.cast(pl.Int32).to_numpy(), np.zeros(1, dtype=int))
 
     return Corpus(state.cache.folder(Scope.GRAPH, "description-corpus", None, build), [])

@@ -9,7 +9,7 @@ import polars as pl
 
 from kb.store.manifest import Scope
 from kb.text.corpus import Corpus, positions
-from kb.text.counting import WORD
+from kb.text.tokens import WORD
 from triplescore.candidates import Candidates
 from triplescore.scorers import words
 from triplescore.task import Task

@@ -16,8 +16,8 @@ from kb.state import State
 from kb.store.cache import load_arrays, save_arrays
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
-from kb.text.corpus import _nodes_of, matrix_arrays, matrix_from
-from kb.text.counting import MENTION, WORD
+from kb.text.corpus import matrix_arrays, matrix_from, nodes_of_names
+from kb.text.tokens import MENTION, WORD
 
 QUALIFIER = r"\s+\([^()]*\)$"
 
@@ -168,7 +168,7 @@ def _read_marks(state: State) -> tuple[pl.DataFrame, np.ndarray]:
     total = pl.concat(counts).group_by("mark").sum()
     total = total.select("marked", entity=entity, spelling=mark.str.extract(MENTION, 2))
     names = total["entity"].unique()
-    nodes = pl.Series(_nodes_of(state, names), dtype=pl.Int32)
+    nodes = pl.Series(nodes_of_names(state, names), dtype=pl.Int32)
     total = total.select("spelling", "marked", node=total["entity"].replace_strict(names, nodes))
     together = pl.concat(pairs).unique().select(pl.all().replace_strict(names, nodes))
     ends = together.cast(pl.Int32).to_numpy()

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kb.state import State
-from kb.text.counting import MENTION
+from kb.text.tokens import MENTION
 
 _MARK = re.compile(MENTION)
 

@@ -1,0 +1,143 @@
+"""Turn texts into numbered words and mentions.
+
+Words are scikit-learn's: runs of two or more word characters, in lower case, less its English
+stop words.
+"""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from kb.graph.scan import Numbering
+from kb.store.cache import load_arrays, save_arrays
+from kb.store.sources import scan
+
+MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
+# Python's \w, spelt out: that of Polars also takes in combining marks and joiners.
+WORD = r"[\p{L}\p{N}_]{2,}"
+_STRINGS = ("words", "names")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Text `t` is `tokens[bounds[t]:bounds[t + 1]]`, which are positions in `words`.
+
+    Mention `m` is of `names[mentioned[m]]`, in text `mentioning[m]`.
+    """
+
+    words: pl.Series
+    names: pl.Series
+    tokens: np.ndarray
+    bounds: np.ndarray
+    mentioned: np.ndarray
+    mentioning: np.ndarray
+
+    def save(self, folder: Path) -> None:
+        for name in _STRINGS:
+            getattr(self, name).to_frame(name).write_parquet(folder / f"{name}.parquet")
+        save_arrays(
+            folder, {name: part for name, part in vars(self).items() if name not in _STRINGS}
+        )
+
+    @classmethod
+    def open(cls, folder: Path) -> Tokens:
+        words, names = (scan(folder / f"{name}.parquet").collect().to_series() for name in _STRINGS)
+        return cls(words, names, **load_arrays(folder))
+
+
+def _number(letters: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, pl.Series]:
+    """A number for each string, and the distinct strings, none of which has a line feed."""
+    from kb.text.scanning import number_distinct
+
+    numbers, starts = np.empty(len(ends), np.int32), np.empty(len(ends), np.int64)
+    lines = np.empty(len(letters) + len(ends), np.uint8)
+    # The salt changes no result. It keeps a crafted text from piling up in one slot.
+    salt, size, written = np.uint64(secrets.randbits(64)), 1 << (len(ends) // 8).bit_length(), -1
+    while written < 0:
+        table, size = np.zeros(size, np.uint32), 2 * size
+        written = number_distinct(letters, ends, salt, table, numbers, lines, starts)
+    text = pl.Series([lines[:written].tobytes().decode()], dtype=pl.String)
+    return numbers, text.str.split("\n").explode()[:-1]
+
+
+def _words_in(pieces: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+    """The words of all pieces, with where each piece's begin and how many it has."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    # A piece in ASCII is one word already. Only the few others need Unicode's rules.
+    is_plain = pieces.str.len_bytes() == pieces.str.len_chars()
+    rows = pl.DataFrame({"word": pieces}).with_row_index("piece")
+    others = rows.filter(~is_plain).with_columns(
+        pl.col("word").str.to_lowercase().str.extract_all(WORD)
+    )
+    rows = pl.concat([rows.filter(is_plain), others.explode("word").drop_nulls()])
+    rows = rows.filter(~pl.col("word").is_in(list(ENGLISH_STOP_WORDS)))
+    owners, firsts = rows["piece"].to_numpy(), np.zeros(len(pieces), np.int32)
+    runs = np.flatnonzero(np.diff(owners.astype(np.int64), prepend=-1))
+    firsts[owners[runs]] = runs
+    return rows["word"], firsts, np.bincount(owners, minlength=len(pieces)).astype(np.int32)
+
+
+def tokenise(batch: pl.DataFrame) -> Tokens:
+    """A batch has `text`, and either marks its mentions there or has an `entity` for each row."""
+    from kb.text import scanning
+
+    has_markup = "entity" not in batch.columns
+    text = np.frombuffer(batch["text"].str.join().cast(pl.Binary)[0], np.uint8)
+    ends = batch["text"].str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
+    # Room for the worst case costs nothing until it is written to.
+    letters, name_letters = np.empty((2, len(text)), np.uint8)
+    piece_ends, name_ends, mentioning = np.empty((3, len(text) // 2), np.int64)
+    bounds = np.zeros(batch.height + 1, np.int64)
+    piece_count, name_count = scanning.split(
+        text, ends, has_markup, letters, piece_ends, bounds[1:], name_letters, name_ends, mentioning
+    )
+    pieces, distinct = _number(letters, piece_ends[:piece_count])
+    words, firsts, counts = _words_in(distinct)
+    tokens = np.empty(counts[pieces].sum(), np.int32)
+    scanning.expand(pieces, bounds[1:], firsts, counts, tokens)
+    if not has_markup:
+        rows = np.arange(batch.height)
+        return Tokens(words, batch["entity"], tokens, bounds, rows, rows)
+    mentioned, names = _number(name_letters, name_ends[:name_count])
+    return Tokens(words, names, tokens, bounds, mentioned, mentioning[:name_count].copy())
+
+
+def _drain(parts: list[np.ndarray], places: np.ndarray) -> np.ndarray:
+    """The parts end to end and renumbered, each let go as soon as it is copied."""
+    joined = np.empty(sum(map(len, parts)), np.int32)
+    end = len(joined)
+    while parts:
+        part = parts.pop()
+        np.take(places, part, out=joined[end - len(part) : end], mode="clip")
+        end -= len(part)
+    return joined
+
+
+def join(batches: Iterable[Tokens]) -> Tokens:
+    """All batches as one, whose words and names are distinct and sorted."""
+    words, names = Numbering(), Numbering()
+    tokens, mentioned = [], []
+    bounds, mentioning = [np.zeros(1, np.int64)], [np.zeros(0, np.int64)]
+    texts = length = 0
+    for batch in batches:
+        tokens.append(words.add(batch.words)[batch.tokens])
+        mentioned.append(names.add(batch.names)[batch.mentioned])
+        bounds.append(batch.bounds[1:] + length)
+        mentioning.append(batch.mentioning + texts)
+        texts, length = texts + len(batch.bounds) - 1, length + len(batch.tokens)
+    (sorted_words, word_places), (sorted_names, name_places) = words.sort(), names.sort()
+    return Tokens(
+        sorted_words,
+        sorted_names,
+        _drain(tokens, word_places),
+        np.concatenate(bounds),
+        _drain(mentioned, name_places),
+        np.concatenate(mentioning),
+    )
