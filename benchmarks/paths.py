@@ -16,7 +16,7 @@ import numpy as np
 
 from kb import KnowledgeBase
 from kb.query import FeatureBlock, QueryLibrary, extract
-from kb.query.arrays import pieces
+from kb.query.arrays import PIECE, pieces
 from kb.query.roles import ignored_predicates
 from kb.state import State
 
@@ -97,7 +97,7 @@ def duckdb_counts(state: State, pairs: np.ndarray, own: np.ndarray) -> Timed[np.
     database.execute("CREATE TABLE pairs AS SELECT id, e, t, [o1, o2] AS own FROM pair_arrays")
     targets, target_of_pair = np.unique(pairs[:, 1], return_inverse=True)
     # Batches of about ten million first hops keep DuckDB in memory.
-    load = np.bincount(target_of_pair, snapshot.degrees(pairs[:, 0])) // 10
+    load = np.bincount(target_of_pair, snapshot.degrees(pairs[:, 0])) * PIECE // 10_000_000
     totals, seconds = np.zeros((2, len(pairs))), 0.0
     for batch in pieces(load):
         bounds = {"low": int(targets[batch][0]), "high": int(targets[batch][-1])}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 # How many edges or walks are in hand at once.
-PIECE = 1 << 20
+PIECE = 1 << 22
 # A table with up to this many cells for each value beats sorting or searching.
 _DENSE = 4
 _LARGEST_BITMAP = 1 << 26
