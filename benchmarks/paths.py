@@ -15,8 +15,8 @@ import duckdb
 import numpy as np
 
 from kb import KnowledgeBase
+from kb.arrays import PIECE, pieces
 from kb.query import FeatureBlock, QueryLibrary, extract
-from kb.query.arrays import PIECE, pieces
 from kb.query.roles import ignored_predicates
 from kb.state import State
 

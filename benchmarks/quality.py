@@ -111,7 +111,7 @@ def truth(base, cup, work):
         entities, types = stored.entities[rows], stored.types[rows]
         held = set(map(tuple, task.graph_pairs.tolist()))
 
-        def false_types(pool, entities=entities, held=held):
+        def false_types(pool, entities=entities, held=held, iris=iris):
             drawn = random.choice(pool, (len(entities), 100)).tolist()
             pairs = zip(entities.tolist(), drawn, strict=True)
             return iris([next(t for t in row if (e, t) not in held) for e, row in pairs])

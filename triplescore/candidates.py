@@ -8,13 +8,9 @@ from hashlib import sha256
 
 import numpy as np
 
+from kb.arrays import spans
+
 MAX_RIVALS = 50
-
-
-def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`arange(start, start + length)` for each start, end to end."""
-    offsets = np.cumsum(lengths) - lengths
-    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
 
 
 def pair_keys(entities: np.ndarray, types: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from kb.arrays import positions
 from kb.state import State
 from kb.store.manifest import Scope
-from kb.text.corpus import positions
 from triplescore.candidates import Candidates
 from triplescore.task import Task
 from triplescore.triggers import SentenceSplitter, find_triggers

@@ -11,7 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 import polars as pl
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.labels import loaded_scores
 from triplescore.scorers.base import Scorer

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kb.arrays import spans
 from kb.errors import InputError
 from kb.profile import Relation
 from kb.state import State
 from kb.store.files import digest
 from kb.store.manifest import Manifest, Scope
-from triplescore.candidates import Candidates, pair_keys, spans
+from triplescore.candidates import Candidates, pair_keys
 
 if TYPE_CHECKING:
     from kb.query import QueryLibrary

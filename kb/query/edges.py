@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kb.query.arrays import distinct, locate, number, owners, pieces, spans
+from kb.arrays import distinct, locate, number, owners, pieces, spans
 
 if TYPE_CHECKING:
     from kb.graph.snapshot import Snapshot

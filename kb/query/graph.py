@@ -9,6 +9,7 @@ from rdflib import Graph
 from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
 from kb.errors import StoreError
+from kb.query.tokens import for_oxigraph, tokenize
 
 if TYPE_CHECKING:
     from kb.state import State
@@ -19,6 +20,11 @@ class _ReadOnlyStore(OxigraphStore):
         super().__init__(store=state.oxigraph)
         # While the state lives, no later load removes the files that this store reads.
         self._state = state
+
+    def query(self, query: Any, *arguments: Any, **options: Any) -> Any:
+        if isinstance(query, str):
+            query = "".join(map(for_oxigraph, tokenize(query, "query")))
+        return super().query(query, *arguments, **options)
 
     def _refuse(self, *arguments: Any, **options: Any) -> NoReturn:
         raise StoreError("This graph is read-only. Change the store with `load` and `unload`.")

@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from kb.query.arrays import Index, count, locate, number, owners, run_starts, spans
+from kb.arrays import Index, count, locate, number, owners, run_starts, spans
 from kb.query.chain import Chain
 from kb.query.edges import Edges, Hidden, edge_pieces, edges_at, flagged, reverse
 from kb.query.tally import Tally

@@ -20,7 +20,7 @@ from kb.errors import QueryError
 from kb.graph.oxigraph import clone
 from kb.query import limits, worker
 from kb.query.library import FeatureQuery
-from kb.query.tokens import iri_of, prologue
+from kb.query.tokens import for_oxigraph, iri_of, prologue
 from kb.store.files import workspace
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def frames(
             database = copy
         settings = asdict(job) | {
             "database": database and str(database),
-            "sources": [source.text for source in sources],
+            "sources": ["".join(map(for_oxigraph, source.tokens)) for source in sources],
             "prefixes": dict(state.profile.prefixes),
             "base": query.path and query.path.absolute().as_uri(),
             "parent": os.getpid(),
@@ -188,9 +188,11 @@ def _syntax_problem(
         return None, f"syntax error: {message}."
     line, column = int(found[1]), int(found[2])
     text = query.text.split("\n")[line - 1]
+    parsed = "".join(map(for_oxigraph, query.tokens)).split("\n")[line - 1]
+    column -= parsed[:column].count("\\.") - text[:column].count("\\.")
     near = text[max(column - 40, 0) : column + 20].strip()
     # Oxigraph's list of what it expected is mostly character classes; its sentences do help.
     reasons = re.findall(r"(?:^|, |of |expected )([A-Z][a-z]* [a-z][^,]+)", found[3])
-    where = f"near `{near}`" if near else "at the end"
+    where = f"near `{near}`, by column {column}" if near else "at the end"
     advice = reasons[0] if reasons else "Check the brackets, dots and keywords up to there"
     return line, f"syntax error {where}. {advice}."

@@ -10,10 +10,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from kb.arrays import Index, number, pieces
 from kb.graph.terms import term_of
 from kb.parallel import spread
 from kb.query import limits
-from kb.query.arrays import Index, number, pieces
 from kb.query.block import FeatureBlock, Rows, number_keys
 from kb.query.chain import Chain
 from kb.query.edges import Hidden

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kb.query.arrays import number_rows
+from kb.arrays import number_rows
 
 
 class Tally(NamedTuple):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kb.query.compose import compose
 from kb.query.library import FeatureQuery
 from kb.query.roles import replace_roles
-from kb.query.tokens import Token, places
+from kb.query.tokens import Token, for_oxigraph, places
 from kb.query.worker import slot
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def template(query: FeatureQuery, state: State, bound: Collection[str]) -> str:
     for group, variable in _groups_to_bind(tokens, bound):
         slots[group].add(variable)
     filled = {group: "".join(map(slot, sorted(variables))) for group, variables in slots.items()}
-    text = "".join(token.text + filled.get(at, "") for at, token in enumerate(tokens))
+    text = "".join(for_oxigraph(token) + filled.get(at, "") for at, token in enumerate(tokens))
     # A DESCRIBE may have no group at all. Its values go at the end.
     return f"{text}\n{filled.get(-1, '')}"
 

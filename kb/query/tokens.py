@@ -71,6 +71,14 @@ def join(tokens: Iterable[Token]) -> str:
     return "".join(token.text for token in tokens)
 
 
+def for_oxigraph(token: Token) -> str:
+    """Oxigraph's parser takes only one bare dot in a prefixed name, and Freebase's have two."""
+    if token.kind != "name":
+        return token.text
+    prefix, _, local = token.text.partition(":")
+    return prefix + ":" + re.sub(r"\\.|\.", lambda dot: "\\" + dot[0][-1], local)
+
+
 def code(tokens: Sequence[Token]) -> list[int]:
     """The positions of the tokens that are neither space nor comment."""
     return [at for at, token in enumerate(tokens) if token.kind not in ("space", "comment")]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.query.arrays import distinct, locate, number, owners, pieces, ramp, sort_with_order, spans
+from kb.arrays import distinct, locate, number, owners, pieces, ramp, sort_with_order, spans
 from kb.query.chain import Chain
 from kb.query.edges import Edges, Hidden, edges_at, flagged, reverse
 from kb.query.plan import PropertyPath

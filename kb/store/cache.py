@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from kb.progress import notify
 from kb.store import files
@@ -116,3 +117,16 @@ def load_arrays(folder: Path) -> dict[str, np.ndarray]:
         path.stem: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
         for path in folder.glob("*.npy")
     }
+
+
+def matrix_arrays(name: str, matrix: sparse.csr_array) -> dict[str, np.ndarray]:
+    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+    return {
+        f"{name}_{part}": array
+        for part, array in {**parts, "shape": np.array(matrix.shape)}.items()
+    }
+
+
+def matrix_from(name: str, arrays: Mapping[str, np.ndarray]) -> sparse.csr_array:
+    parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
+    return sparse.csr_array(parts, shape=tuple(arrays[f"{name}_shape"]))

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
+from kb.arrays import positions
 from kb.graph.lookup import Lookup, write_lookup
 from kb.parallel import spread
 from kb.progress import notify
-from kb.store.cache import load_arrays, save_arrays
+from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope, Source
 from kb.store.sources import scan, source_parts
 from kb.text.counting import count_words, mention_matrix
@@ -23,27 +23,6 @@ from kb.text.tokens import MENTION, Tokens, join, tokenise
 
 if TYPE_CHECKING:
     from kb.state import State
-
-
-def matrix_arrays(name: str, matrix: sparse.csr_array) -> dict[str, np.ndarray]:
-    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
-    return {
-        f"{name}_{part}": array
-        for part, array in {**parts, "shape": np.array(matrix.shape)}.items()
-    }
-
-
-def matrix_from(name: str, arrays: Mapping[str, np.ndarray]) -> sparse.csr_array:
-    parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-    return sparse.csr_array(parts, shape=tuple(arrays[f"{name}_shape"]))
-
-
-def positions(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Where each value stands in a sorted array, or -1."""
-    if not len(sorted_values):
-        return np.full(len(values), -1)
-    found = np.minimum(np.searchsorted(sorted_values, values), len(sorted_values) - 1)
-    return np.where(sorted_values[found] == values, found, -1)
 
 
 class Corpus:

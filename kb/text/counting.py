@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from kb.arrays import count, pieces, spans
 from kb.parallel import spread
-from kb.query.arrays import count, pieces, spans
 from kb.text.tokens import Tokens
 
 

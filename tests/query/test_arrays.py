@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kb.query.arrays import Index, locate, number, number_rows
+from kb.arrays import Index, locate, number, number_rows
 
 
 @pytest.mark.parametrize("largest", [50, 5_000, 90_000, 2**40, 2**62])

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from kb.query import QueryLibrary, arrays, extract, path_examples
+from kb import arrays
+from kb.query import QueryLibrary, extract, path_examples
 from kb.query.prepare import prepare
 
 NS = "http://rdf.freebase.com/ns/"

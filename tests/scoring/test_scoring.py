@@ -106,12 +106,12 @@ def test_weights_are_the_papers_until_labels_are_loaded(own_copy, made_up_scores
 
 def test_own_labels_refine_best(own_copy, made_up_scores, write_rows):
     scorer = TripleScorer(own_copy, "profession")
-    before = scorer.rank(type="Writer")["expected"].mean()
+    before = scorer.rank(type="Poet")["expected"].mean()
     rows = [
-        (person, type, 0 if type == "Writer" else score) for person, type, score in made_up_scores
+        (person, type, 0 if type == "Poet" else score) for person, type, score in made_up_scores
     ]
     own_copy.load(write_rows("profession.train", rows))
-    assert scorer.rank(type="Writer")["expected"].mean() < before - 1
+    assert scorer.rank(type="Poet")["expected"].mean() < before - 1
 
 
 def test_the_default_combiner_matches_the_features_and_names_no_type():

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.best.signals import logistic
 from triplescore.metrics import TOP_SCORE
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.best.signals import log_odds
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.method import Columns

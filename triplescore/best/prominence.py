@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.best.signals import design, naming_order, scorer_signals
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.method import Columns

@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.best.company import affinity, holders_of
 from triplescore.best.signals import CLASSIFIERS, TOPICS, design, log_odds, logistic
 from triplescore.candidates import Candidates, pair_keys

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from kb.arrays import positions
 from kb.store.manifest import Scope
-from kb.text.corpus import Corpus, positions
+from kb.text.corpus import Corpus
 from kb.text.tokens import WORD
 from triplescore.candidates import Candidates
 from triplescore.scorers import words

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.candidates import pair_keys
 from triplescore.task import Task
 

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
-from kb.text.corpus import matrix_arrays, matrix_from, positions
+from kb.arrays import positions
+from kb.store.cache import matrix_arrays, matrix_from
 from triplescore.scorers.base import GraphClue
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import sparse
 
+from kb.arrays import positions
+from kb.store.cache import matrix_arrays, matrix_from
 from kb.store.files import digest
 from kb.store.manifest import Scope
-from kb.text.corpus import matrix_arrays, matrix_from, positions
 from triplescore.candidates import Candidates
 from triplescore.scorers.base import GraphClue, PerTypeScorer
 from triplescore.scorers.query_features import Features, line_up, strongest_clues, vocabulary_of

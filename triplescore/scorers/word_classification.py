@@ -9,8 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from kb.arrays import positions
 from kb.store.manifest import Scope
-from kb.text.corpus import Corpus, positions
+from kb.text.corpus import Corpus
 from kb.text.descriptions import description_corpus
 from triplescore.scorers import words
 from triplescore.scorers.base import PerTypeScorer

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.text.corpus import positions
+from kb.arrays import positions
 from triplescore.scorers import words
 from triplescore.scorers.base import PerTypeScorer
 

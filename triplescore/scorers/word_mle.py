@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from kb.arrays import positions
 from kb.parallel import spread
-from kb.text.corpus import positions
 from triplescore.candidates import Candidates
 from triplescore.scorers import words
 from triplescore.scorers.base import Scorer

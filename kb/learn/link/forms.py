@@ -13,10 +13,10 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from kb.graph.matching import Rank
 from kb.learn.link.spotting import Spotter, match_keys
 from kb.state import State
-from kb.store.cache import load_arrays, save_arrays
+from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
-from kb.text.corpus import matrix_arrays, matrix_from, nodes_of_names
+from kb.text.corpus import nodes_of_names
 from kb.text.tokens import MENTION, WORD
 
 QUALIFIER = r"\s+\([^()]*\)$"

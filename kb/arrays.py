@@ -34,9 +34,9 @@ def ramp(length: int, first: int | None) -> Iterator[slice]:
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Every position of every span, in order."""
-    positions = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    positions += np.arange(len(positions))
-    return positions
+    found = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    found += np.arange(len(found))
+    return found
 
 
 def owners(lengths: np.ndarray) -> np.ndarray:
@@ -62,8 +62,16 @@ def distinct(values: np.ndarray) -> np.ndarray:
     return count(values)[0]
 
 
+def positions(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Where each value stands in a sorted array, or -1."""
+    if not len(sorted_values):
+        return np.full(len(values), -1)
+    found = np.minimum(np.searchsorted(sorted_values, values), len(sorted_values) - 1)
+    return np.where(sorted_values[found] == values, found, -1)
+
+
 def locate(members: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """The position of each value among the sorted, distinct, non-negative members, or -1."""
+    """`positions` for distinct members and non-negative values, and faster for many of them."""
     if not len(members) or not len(values):
         return np.full(len(values), -1)
     # One cell beyond the last member catches all larger values.
@@ -74,8 +82,7 @@ def locate(members: np.ndarray, values: np.ndarray) -> np.ndarray:
         return table.take(values, mode="clip")
     if size <= 64 * _DENSE * len(values) and size <= _LARGEST_BITMAP:
         return _locate_in_bitmap(members, np.minimum(values, size - 1, dtype=np.int64), size)
-    found = np.searchsorted(members, values)
-    return np.where(members.take(found, mode="clip") == values, found, -1)
+    return positions(members, values)
 
 
 def _locate_in_bitmap(members: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
@@ -113,9 +120,9 @@ def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return members, locate(members, values)
     ordered, order = sort_with_order(values)
     starts = run_starts(ordered)
-    positions = np.empty(len(values), dtype=np.int64)
-    positions[order] = owners(np.diff(starts, append=len(values)))
-    return ordered[starts], positions
+    places = np.empty(len(values), dtype=np.int64)
+    places[order] = owners(np.diff(starts, append=len(values)))
+    return ordered[starts], places
 
 
 def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -127,10 +134,10 @@ def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, n
             members, packed = number(packed)
             size = len(members)
         packed, size = packed.astype(np.int64, copy=False) * width + field, size * width
-    members, positions = number(packed)
+    members, places = number(packed)
     example = np.empty(len(members), dtype=np.int64)
-    example[positions] = np.arange(len(positions))
-    return np.array([field[example] for field in table]), positions
+    example[places] = np.arange(len(places))
+    return np.array([field[example] for field in table]), places
 
 
 class Index:
