@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kb.errors import InputError, StoreError
-from kb.learn import forest_kernels as kernels
+from kb.learn.forest_layout import LARGEST_SIZE, steps_taken
 
 _NODE_DTYPES = {
     "columns": np.int32,
@@ -111,6 +111,8 @@ class Forest:
         With `groups`, a row asks only the trees that did not train on its group, and gets NaN
         if there are none. `min_samples_split` answers as a forest grown with that setting.
         """
+        from kb.learn import forest_kernels as kernels
+
         matrix = self._checked_rows(X)
         n_rows = matrix.shape[0]
         row_groups = None if groups is None else _checked_groups(groups, n_rows)
@@ -162,10 +164,13 @@ class Forest:
         if matrix.shape[0] != 1:
             raise InputError(f"Contributions are for one row at a time, not {matrix.shape[0]}.")
         roots = self._roots_for(group)
-        totals = np.zeros(self.n_columns)
         row, smallest_split = matrix.toarray()[0], _checked_cut(min_samples_split)
-        if not kernels.sum_contributions(row, roots, *self._nodes, smallest_split, totals):
-            raise StoreError(_DAMAGED)
+        try:
+            nodes, children = steps_taken(row, roots, *self._nodes[:4], smallest_split)
+            changes = self.probabilities[children].astype(np.float64) - self.probabilities[nodes]
+            totals = np.bincount(self.columns[nodes], changes, self.n_columns)
+        except (IndexError, ValueError):
+            raise StoreError(_DAMAGED) from None
         return totals / (len(roots) or np.nan)
 
     def baseline(self, *, group: int | None = None) -> float:
@@ -248,6 +253,8 @@ class _Grower:
         self.limits = (int(max_features), int(min_samples_split), int(min_samples_leaf))
 
     def grow(self, seeds: list[np.random.SeedSequence]) -> list[dict[str, np.ndarray]]:
+        from kb.learn import forest_kernels as kernels
+
         n_units = self.unit_of_row.max() + 1
         nodes = np.empty((2 * self.n_rows, 7), np.int64)
         scratch = (
@@ -285,7 +292,7 @@ class _Grower:
             # Between neighbouring floats the middle can round up to the higher one.
             "thresholds": np.where(middle < high, middle, low),
             "right": right.astype(np.uint32),
-            "sizes": np.minimum(sizes, kernels.LARGEST_SIZE).astype(np.uint16),
+            "sizes": np.minimum(sizes, LARGEST_SIZE).astype(np.uint16),
             "probabilities": (positive / weight).astype(np.float32),
         }
 
@@ -315,8 +322,8 @@ def _checked_groups(groups: ArrayLike, n_rows: int) -> np.ndarray:
 def _checked_cut(min_samples_split: int | None) -> int:
     if min_samples_split is None:
         return 2
-    if not 2 <= min_samples_split <= kernels.LARGEST_SIZE:
-        raise InputError(f"min_samples_split must be from 2 to {kernels.LARGEST_SIZE}.")
+    if not 2 <= min_samples_split <= LARGEST_SIZE:
+        raise InputError(f"min_samples_split must be from 2 to {LARGEST_SIZE}.")
     return int(min_samples_split)
 
 

@@ -1,17 +1,12 @@
-"""Compiled loops that grow and walk the trees of `kb.learn.forest`.
-
-Sparse data gives lopsided trees: most splits send a few rows right (value > threshold) and all
-the others, zeros included, left. So a tree is laid out as chains of left turns. A node's left
-child is the next node, its right child starts a later chain, and each chain ends in a leaf.
-"""
+"""Compiled loops that grow and walk trees, laid out as `forest_layout` describes."""
 
 from __future__ import annotations
 
 import numpy as np
 from numba import njit
 
-LEAF = -1
-LARGEST_SIZE = 65_535  # Node sizes are stored in 16 bits and saturate.
+from kb.learn.forest_layout import LEAF
+
 BLOCK_ROWS = 64  # Rows walk a tree together, as the bits of one word.
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
@@ -304,31 +299,4 @@ def sum_leaves(
 
     for at in range(indptr[0], indptr[n_rows]):
         holders[indices[at]] = _NONE
-    return True
-
-
-@_kernel
-def sum_contributions(
-    row: np.ndarray,
-    roots: np.ndarray,
-    columns: np.ndarray,
-    thresholds: np.ndarray,
-    right: np.ndarray,
-    sizes: np.ndarray,
-    probabilities: np.ndarray,
-    min_samples_split: int,
-    totals: np.ndarray,
-) -> bool:
-    """Credit each step of a dense row's paths to the column tested; False if a tree is damaged."""
-    for root in roots:
-        node = np.int64(root)
-        while columns[node] != LEAF and sizes[node] >= min_samples_split:
-            column = columns[node]
-            if not 0 <= column < len(row):
-                return False
-            child = np.int64(right[node]) if row[column] > thresholds[node] else node + 1
-            if not node < child < len(columns):
-                return False
-            totals[column] += np.float64(probabilities[child]) - np.float64(probabilities[node])
-            node = child
     return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pkgutil
 import signal
@@ -59,6 +60,8 @@ def _drop_pending_output() -> None:
 
 
 def main() -> None:
+    # At the default rate, collections during imports cost a tenth of a short command.
+    gc.set_threshold(100_000)
     _bound_interrupts()
     try:
         make_app()(prog_name="kb")

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from kb.arrays import positions
 from kb.store.manifest import Scope
@@ -76,7 +75,7 @@ class WordClassification(PerTypeScorer):
         if self.held_out:
             trained = positions(model["trained_rows"], rows)
             decision[trained >= 0] = model["held_out"][trained[trained >= 0]]
-        return expit(decision)
+        return 0.5 + 0.5 * np.tanh(decision / 2)
 
     def strongest_words(self, entity: int, type: int) -> dict[str, float]:
         corpus = self.corpus
