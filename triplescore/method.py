@@ -77,13 +77,26 @@ class Method(ABC, Generic[Fit]):
     def judge(self, evidence: Evidence, fit: Fit) -> Columns:
         """For every candidate: `score`, `expected`, `spread`, and whatever else explains them."""
 
-    def observe(self, candidates: Candidates) -> Columns:
-        raw = {scorer.name: scorer.score(candidates) for scorer in self.scorers}
-        return raw | self.clues(candidates)
+    def observe(self, pairs: Candidates) -> Columns:
+        """The evidence that owes nothing to the other types in a pair's group."""
+        raw = {s.name: s.score(pairs) for s in self.scorers if not s.compares_types}
+        return raw | self.clues(pairs)
+
+    def _observe_beside_stored(self, new: Candidates) -> Columns:
+        """For groups of stored types plus one more, asking the models only about that one."""
+        last = new.starts[1:] - 1
+        alone = self.observe(
+            Candidates(new.entities[last], new.types[last], np.arange(len(last) + 1))
+        )
+        stored_rows = positions(self.task.stored_keys, pair_keys(new.entities, new.types))
+        columns = {name: self.stored_columns[name][stored_rows] for name in alone}
+        for name, values in alone.items():
+            columns[name][last] = values
+        return columns | {s.name: s.score(new) for s in self.scorers if s.compares_types}
 
     @cached_property
     def stored_columns(self) -> Columns:
-        """`observe` of the stored pairs. Computing this is what trains the models."""
+        """The evidence on all stored pairs. Computing this is what trains the models."""
         raw = {scorer.name: scorer.stored_scores for scorer in self.scorers}
         task = self.task
         return raw | task.arrays(f"{self.name}/clues", None, lambda: self.clues(task.stored))
@@ -105,7 +118,7 @@ class Method(ABC, Generic[Fit]):
             return self.complete(Evidence(kept, columns, is_stored, asked))
 
         new = task.with_stored_types(entities[~known], types[~known])
-        observed = self.observe(new)
+        observed = self._observe_beside_stored(new)
         asked[~known] = len(kept) + new.starts[1:] - 1
         is_stored = np.concatenate([is_stored, np.ones(len(new), dtype=bool)])
         is_stored[asked[~known]] = False

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from kb.query import QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 2
+MODEL_VERSION = 1
 
 
 class Task:

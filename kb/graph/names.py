@@ -73,8 +73,9 @@ class Names:
             lambda iris: node_series(self._snapshot.ids(iris)).replace(-1, None),
         )
         if among is not None:
-            inside = pl.Series("inside", np.isin(found["node"].to_numpy(), among))
-            found = found.with_columns(inside)
+            is_among = np.zeros(self._snapshot.node_count, dtype=bool)
+            is_among[among] = True
+            found = found.with_columns(inside=is_among[found["node"].to_numpy()])
             found = found.filter(pl.col("inside") == pl.col("inside").max().over("text"))
         best = best_candidates(found)
         return asked.to_frame().join(best, on="text", how="left", maintain_order="left")["nodes"]

@@ -24,6 +24,7 @@ class Snapshot:
     """
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
         arrays = load_arrays(folder)
         self.offsets = arrays["offsets"]
         self.steps = arrays["steps"]
@@ -32,6 +33,9 @@ class Snapshot:
         self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
         self.node_count = len(self.offsets) - 1
         self._nodes = Lookup(folder / "nodes")
+
+    def __reduce__(self) -> tuple[type[Snapshot], tuple[Path]]:
+        return Snapshot, (self._folder,)
 
     @cached_property
     def predicate_numbers(self) -> dict[str, int]:

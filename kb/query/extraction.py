@@ -36,6 +36,7 @@ def extract(
     *,
     hidden: ArrayLike | None = None,
     without: Iterable[str] = (),
+    min_rows: int = 1,
     engine: Literal["auto", "oxigraph"] = "auto",
     timeout: float = limits.SECONDS_PER_ROW,
 ) -> FeatureBlock:
@@ -43,6 +44,7 @@ def extract(
 
     `hidden` holds (row, subject, predicate number, object): edges at the row's entity that the row
     must not see. No row sees the predicates in `without`. `timeout` is Oxigraph's, for each row.
+    Features that fewer than `min_rows` rows have may be left out.
     """
     rows = make_rows(state, query, entities, targets, hidden, without)
     plan = prepare(state, query).plan
@@ -53,7 +55,7 @@ def extract(
     if not len(asked):
         return FeatureBlock(sparse.csr_array((len(rows), 0), dtype=np.float32), [])
     if plan and engine == "auto":
-        block = run_plan(state, query, plan, asked)
+        block = run_plan(state, query, plan, asked, min_rows)
     else:
         block = run_on_oxigraph(state, query, asked, timeout)
     block = block.placed(inside, len(rows))

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from kb.arrays import Index, number, pieces
+from kb.arrays import Index, number, number_rows, pieces
 from kb.graph.terms import term_of
 from kb.parallel import spread
 from kb.query import limits
-from kb.query.block import FeatureBlock, Rows, number_keys
+from kb.query.block import FeatureBlock, Rows
 from kb.query.chain import Chain
 from kb.query.edges import Hidden
 from kb.query.library import FeatureQuery
@@ -28,21 +28,38 @@ if TYPE_CHECKING:
     from kb.state import State
 
 
-def run_plan(state: State, query: FeatureQuery, plan: Plan, rows: Rows) -> FeatureBlock:
-    chain = Chain.of(state, plan)
+def run_plan(
+    state: State, query: FeatureQuery, plan: Plan, rows: Rows, min_rows: int = 1
+) -> FeatureBlock:
+    chain = Chain.of(state, plan, rows.without)
     batches = list(_batches(state, rows))
-    count = partial(_count, state, plan, query.origin)
-    tallies = list(spread(count, _split(rows, batches), f"Features: {query.name}", portable=True))
-    codes, columns = shared_codes(tallies)
-    keys, key_of_code = number_keys(_keys(chain, codes))
-    parts = []
-    while tallies:
-        parts.append(renumbered(tallies.pop().matrix, key_of_code[columns.pop()], len(keys)))
+    count, title = partial(_count, chain, query.origin), f"Features: {query.name}"
+    tallies = dict(enumerate(spread(count, _split(rows, batches), title, portable=True)))
+    if min_rows > 1:
+        for field in range(len(plan.hops), len(plan.hops) + len(plan.key_nodes)):
+            _drop_rare_nodes(tallies, field, state.snapshot.node_count, min_rows)
+    codes, columns = shared_codes(list(tallies.values()))
+    keys, key_of_code = _keys(chain, codes)
+
+    def by_key(batch: int) -> sparse.csr_array:
+        return renumbered(tallies.pop(batch).matrix, key_of_code[columns[batch]], len(keys))
+
+    parts = list(spread(by_key, range(len(batches)), title))
     matrix = sparse.vstack(parts, format="csr")
     del parts
     if not plan.counted:
         matrix.data[:] = 1
-    return FeatureBlock(matrix[np.argsort(np.concatenate(batches[::-1]))], keys)
+    return FeatureBlock(matrix[np.argsort(np.concatenate(batches))], keys)
+
+
+def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min_rows: int) -> None:
+    """Most nodes are met once, and spelling out their keys would take most of the time."""
+    uses = np.zeros(node_count, dtype=np.int64)
+    for matrix, codes in tallies.values():
+        np.add.at(uses, codes[field][matrix.indices], 1)
+    for batch, (matrix, codes) in tallies.items():
+        kept = np.flatnonzero(uses[codes[field]] >= min_rows)
+        tallies[batch] = Tally(matrix[:, kept], codes[:, kept])
 
 
 def _batches(state: State, rows: Rows) -> Iterator[np.ndarray]:
@@ -67,8 +84,8 @@ def _split(rows: Rows, batches: list[np.ndarray]) -> Iterator[Rows]:
         yield Rows(rows.entities[batch], targets, own, rows.without)
 
 
-def _count(state: State, plan: Plan, origin: str, batch: Rows) -> Tally:
-    chain = Chain.of(state, plan, batch.without)
+def _count(chain: Chain, origin: str, batch: Rows) -> Tally:
+    plan = chain.plan
     hidden = Hidden(batch.entities, batch.hidden, len(chain.visible))
     rows = np.arange(len(batch))
     target = None if batch.targets is None else int(batch.targets[0])
@@ -90,20 +107,33 @@ def _count(state: State, plan: Plan, origin: str, batch: Rows) -> Tally:
     return total
 
 
-def _keys(chain: Chain, codes: np.ndarray) -> pl.Series:
-    plan, snapshot, terms = chain.plan, chain.snapshot, {}
+def _keys(chain: Chain, codes: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """The distinct keys in order, and the position of each code's key among them.
+
+    Terms are few and keys are many, so keys are sorted by the ranks of their terms.
+    """
+    plan, snapshot = chain.plan, chain.snapshot
+    if not plan.key:
+        return [""][: codes.shape[1]], np.zeros(codes.shape[1], dtype=np.int64)
+    terms, ranks = {}, {}
+
+    def add(variable: str, spelt: pl.Series, places: np.ndarray) -> None:
+        terms[variable] = spelt.unique().sort()
+        ranks[variable] = (spelt.rank("dense").to_numpy() - 1).astype(np.int64)[places]
+
     for place, nodes in zip(plan.key_nodes, codes[len(plan.hops) :], strict=True):
-        iris = pl.Series(snapshot.iris(nodes), dtype=pl.String)
-        terms[plan.hops[place - 1].node] = pl.select(term_of(pl.lit(iris))).to_series()
+        reached, places = number(nodes)
+        iris = pl.Series(snapshot.iris(reached), dtype=pl.String)
+        add(plan.hops[place - 1].node, pl.select(term_of(pl.lit(iris))).to_series(), places)
     for hop, steps in zip(plan.hops, codes, strict=False):
-        taken, positions = number(steps)
+        taken, places = number(steps)
         arms = {arm.backwards: arm for arm in hop.arms}
         for variable in hop.variables.intersection(plan.key):
             spelt = [
                 arms[step % 2 == 1].term(variable, snapshot.predicates[step // 2])
                 for step in taken.tolist()
             ]
-            terms[variable] = pl.Series(spelt, dtype=pl.String).gather(positions)
-    if not terms:
-        return pl.Series([""] * codes.shape[1], dtype=pl.String)
-    return pl.DataFrame(terms).select(pl.concat_str(plan.key, separator="\t")).to_series()
+            add(variable, pl.Series(spelt, dtype=pl.String), places)
+    distinct, key_of_code = number_rows([ranks[variable] for variable in plan.key])
+    fields = [terms[name].gather(own) for name, own in zip(plan.key, distinct, strict=True)]
+    return pl.select(pl.concat_str(fields, separator="\t")).to_series().to_list(), key_of_code

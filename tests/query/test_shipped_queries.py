@@ -96,3 +96,13 @@ def test_one_file_serves_every_vocabulary(make_base, named_features, vocabulary)
     [found] = named_features(make_base({"g.ttl": turtle}), queries, [EX + "film"], domain="kb:Film")
     assert len(found) == 5
     assert {"A": 1, "G": 1, "actor": 1, "": 1}.items() <= found.items()
+
+
+def test_leaving_out_rare_features_keeps_every_common_one(sample_base):
+    state = sample_base.state
+    for name in ("neighbours", "neighbour_nodes"):
+        query = QueryLibrary().get(name)
+        whole, pruned = (extract(state, query, state.persons, min_rows=n) for n in (1, 3))
+        common = whole.where(whole.frequencies() >= 3)
+        assert len(pruned.keys) < len(whole.keys)
+        assert not (pruned.aligned(common.keys) != common.matrix).nnz

@@ -29,7 +29,7 @@ class _Relation:
     system: Method[Any]
     rows: pl.DataFrame
     is_graded: np.ndarray
-    fits_default: np.ndarray
+    default_saw: np.ndarray
 
 
 def _prepare(
@@ -45,40 +45,37 @@ def _prepare(
         graded = resolve_scores(system.task, human.filter(pl.col("relation") == name))
         rows = pl.concat([graded, loaded_scores(system.task)])
         is_graded = np.arange(rows.height) < graded.height
-        is_first = rows.select(pl.struct("entity", "type").is_first_distinct()).to_series()
-        seen = system.default_saw(rows["entity"].to_numpy())
-        return _Relation(system, rows, is_graded, seen & is_first.to_numpy())
+        return _Relation(system, rows, is_graded, system.default_saw(rows["entity"].to_numpy()))
 
     relations = [prepare(name) for name in sorted(set(human["relation"]))]
-    if _must_refit_default(relations):
+    if any((relation.default_saw & relation.is_graded).any() for relation in relations):
         others = sorted(set(names.values()) - set(human["relation"]))
         relations += [prepare(name) for name in others]
     return relations
 
 
-def _must_refit_default(relations: list[_Relation]) -> bool:
-    return any((relation.fits_default & relation.is_graded).any() for relation in relations)
-
-
 def _held_out_entities(relations: list[_Relation], repeats: int) -> list[list[np.ndarray]]:
-    """For each repeat, the entities of each fold. One fold does if no label of theirs is used."""
-    entities = [relation.rows["entity"].to_numpy() for relation in relations]
-    graded = np.unique(
-        np.concatenate([e[r.is_graded] for e, r in zip(entities, relations, strict=True)])
-    )
-    loaded = np.concatenate([e[~r.is_graded] for e, r in zip(entities, relations, strict=True)])
-    if not np.isin(graded, loaded).any() and not _must_refit_default(relations):
-        return [[graded]]
+    """For each repeat, the entities of each fold.
+
+    Those whose labels nothing was fitted on form one more fold, and so get users' own scores.
+    """
+    entities = np.concatenate([relation.rows["entity"].to_numpy() for relation in relations])
+    is_graded = np.concatenate([relation.is_graded for relation in relations])
+    is_used = ~is_graded | np.concatenate([relation.default_saw for relation in relations])
+    used = np.intersect1d(entities[is_graded], entities[is_used])
+    unused = np.setdiff1d(entities[is_graded], used)
+    if not len(used):
+        return [[unused]]
     task = relations[0].system.task
-    orders = (task.random("folds", repeat).permutation(graded) for repeat in range(repeats))
-    return [np.array_split(order, min(FOLDS, len(graded))) for order in orders]
+    orders = (task.random("folds", repeat).permutation(used) for repeat in range(repeats))
+    return [[f for f in (*np.array_split(order, FOLDS), unused) if len(f)] for order in orders]
 
 
 def _fits(relations: list[_Relation], labelled: list[Labelled], held_out: np.ndarray) -> list[Any]:
     usable = [~np.isin(part.entities, held_out) for part in labelled]
     parts = list(zip(relations, labelled, usable, strict=True))
     start = None
-    if _must_refit_default(relations):
+    if any(relation.default_saw[~keep].any() for relation, _, keep in parts):
         # The shipped default has seen graded entities, so it is made again without this fold.
         pool = [part.only(keep) for _, part, keep in parts]
         pool = [part.only(_first_of_each_pair(part)) for part in pool]

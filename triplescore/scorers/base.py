@@ -45,6 +45,8 @@ class Scorer(ABC):
 
     name: ClassVar[str]
     scope: ClassVar[Scope] = Scope.CORPUS
+    compares_types: ClassVar[bool] = False
+    """Whether a pair's raw value depends on the other types in its group."""
     # For relations whose profile is silent: the paper's settings for professions.
     default_mapping: ClassVar[str] = "mapscale"
     default_weight: ClassVar[float] = 0.7

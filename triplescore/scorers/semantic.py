@@ -41,24 +41,20 @@ class SemanticForests(PerTypeScorer):
     def key(self) -> object:
         return self.held_out, self.model_key
 
-    def _block(self, query: FeatureQuery, entities: np.ndarray) -> FeatureBlock:
+    def _block(self, query: FeatureQuery, entities: np.ndarray, min_rows: int = 1) -> FeatureBlock:
         from kb.query import extract
 
         relation = self.task.relation
         answers = (relation.predicate, *relation.inverses)
-        return extract(self.task.state, query, entities, without=answers)
-
-    def _features(self, query: FeatureQuery, entities: np.ndarray) -> Features:
-        return Features.of(query, self._block(query, entities))
+        return extract(self.task.state, query, entities, without=answers, min_rows=min_rows)
 
     def _kept_features(self, query: FeatureQuery) -> Features:
-        arrays = self.task.arrays(
-            f"{self.name}/query-{digest(query.name)[:8]}",
-            query.digest,
-            lambda: self._features(query, self.task.entities).to_arrays(),
-            self.scope,
-        )
-        return Features.from_arrays(arrays)
+        def compute() -> dict[str, np.ndarray]:
+            block = self._block(query, self.task.entities, MIN_ENTITIES_PER_FEATURE)
+            return Features.of(query, block).to_arrays()
+
+        name = f"{self.name}/query-{digest(query.name)[:8]}"
+        return Features.from_arrays(self.task.arrays(name, query.digest, compute, self.scope))
 
     @cached_property
     def _table(self) -> tuple[sparse.csr_array, np.ndarray]:
@@ -111,7 +107,7 @@ class SemanticForests(PerTypeScorer):
         outside = rows < 0
         if not outside.any():
             return table[rows]
-        parts = [self._features(query, entities[outside]) for query in self.queries]
+        parts = [Features.of(q, self._block(q, entities[outside])) for q in self.queries]
         both = sparse.vstack([table[rows[~outside]], line_up(parts, vocabulary)], format="csr")
         return both[np.argsort(np.argsort(outside, kind="stable"))]
 

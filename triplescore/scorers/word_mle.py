@@ -19,6 +19,7 @@ _GROUPS_PER_JOB = 5_000
 
 class WordMLE(Scorer):
     name = "word_mle"
+    compares_types = True
     default_mapping = "maplog"
     default_weight = 0.59
 

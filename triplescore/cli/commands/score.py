@@ -84,6 +84,8 @@ def score(
         folder.mkdir(parents=True, exist_ok=True)
     for table, target in zip(tables if folder else [pl.concat(tables)], targets, strict=True):
         shown = table if details else table.select("entity", "type", "score")
+        if format in ("tsv", "csv"):
+            shown = shown.with_columns(pl.col(pl.Float64).round(4))
         write_table(shown, target, format, header=details)
 
 
