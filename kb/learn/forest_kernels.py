@@ -11,7 +11,7 @@ BLOCK_ROWS = 64  # Rows walk a tree together, as the bits of one word.
 
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 # Helpers are only called from kernels; leaving out their Python wrappers shortens compilation.
-_helper = njit(
+_helper = njit(  # type: ignore[call-overload]
     cache=True, nogil=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
 _NONE = np.uint64(0)

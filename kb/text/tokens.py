@@ -61,7 +61,7 @@ def _number(letters: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, pl.Serie
     salt, size, written = np.uint64(secrets.randbits(64)), 1 << (len(ends) // 8).bit_length(), -1
     while written < 0:
         table, size = np.zeros(size, np.uint32), 2 * size
-        written = number_distinct(letters, ends, salt, table, numbers, lines, starts)
+        written = int(number_distinct(letters, ends, salt, table, numbers, lines, starts))
     text = pl.Series([lines[:written].tobytes().decode()], dtype=pl.String)
     return numbers, text.str.split("\n").explode()[:-1]
 

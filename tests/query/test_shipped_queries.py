@@ -3,6 +3,7 @@
 import pytest
 
 from kb import SemanticFeatures
+from kb.query import QueryLibrary, extract
 
 EX = "http://example.org/"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"

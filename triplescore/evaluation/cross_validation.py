@@ -118,7 +118,7 @@ def _grade(
     answered = np.zeros(len(evidence.candidates), dtype=bool)
     if ablation and isinstance(system, Bokchoy):
         scores |= system.ablations(evidence, fit)
-        answered = ~np.isnan(list(system.votes(evidence).values())).any(axis=0)
+        answered[:] = ~np.isnan(list(system.votes(evidence).values())).any(axis=0)
     rows = pl.DataFrame(
         {
             "entity": graded.entities,

@@ -33,7 +33,7 @@ def draw(summary: pl.DataFrame, triples: pl.DataFrame, path: Path) -> None:
     if shown.is_empty():
         shown = summary.filter(triples="all")
     figure = Figure(figsize=(15, max(4.5, 0.32 * shown["system"].n_unique())), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(1, 2.2))
+    left, right = figure.subfigures(1, 2, width_ratios=(1, 2.2), squeeze=False)[0]
     _draw_counts(left.subplots(), triples.filter(system=triples["system"][0]))
     panels = right.subplots(1, 3, sharey=True)
     for axes, measure in zip(panels, Quality._fields, strict=True):

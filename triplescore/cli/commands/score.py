@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -89,7 +90,7 @@ def score(
         write_table(shown, target, format, header=details)
 
 
-def _check_targets(paths: list[Path], targets: list[Path | None]) -> None:
+def _check_targets(paths: list[Path], targets: Sequence[Path | None]) -> None:
     if len(set(targets)) < len(targets):
         raise InputError("Two input files have one name, so one result would be lost. Rename one.")
     for target in targets:
