@@ -38,7 +38,7 @@ CLASSIFIED_TYPES = 8
 TEST_PERSONS = 300
 AUC_TOLERANCE = 0.01
 MLE_PERSONS = 20_000
-OXIGRAPH_PAIRS = 30
+OXIGRAPH_PAIRS = 10
 
 
 def _ratio(ours: float, baseline: float, note: str, *, same: bool = True) -> dict[str, Any]:

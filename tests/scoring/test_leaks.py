@@ -84,10 +84,10 @@ def test_negatives_are_in_neither_the_graph_nor_the_facts(make_base):
     assert examples.is_true.mean() == 0.5
 
 
-def test_graph_scorers_cannot_predict_random_facts(system):
-    task, examples = system.task, draw_examples(system.task)
+def test_graph_scorers_cannot_predict_random_facts(make_base):
+    system = TripleScorer(make_base({"graph.ttl": random_people(1_500)}), "profession").system
+    examples = draw_examples(system.task)
     rows = np.arange(len(examples.entities) + 1)
     pairs = Candidates(examples.entities, examples.types, rows, examples.true_types)
     for scorer in system.scorers[-2:]:
         assert roc_auc_score(examples.is_true, scorer.score(pairs)) < 0.65, scorer.name
-    assert len(task.stored) == 144

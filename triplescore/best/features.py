@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from triplescore.best.signals import behind_best, naming_order
+from triplescore.best.signals import behind_best, log_odds, naming_order, scorer_signals
 from triplescore.candidates import Candidates
 from triplescore.method import Columns
 
@@ -47,21 +47,40 @@ _OPTIONAL = [
     ("embedding_lead", FOR, _EMBEDDING),
     ("name_embedding_lead", FOR, _EMBEDDING),
 ]
+_RELIABLE_WORDS = 500
 FEATURES = {name: weight for name, weight, _ in _PLAIN}
 EMBEDDING_FEATURES = {name: weight for name, weight, _ in _OPTIONAL}
 MEANINGS = {name: meaning for name, _, meaning in _PLAIN + _OPTIONAL}
 
 
+def _with_stand_ins(raw: Columns) -> Columns:
+    """Where a description is an entity's only text, it also speaks for the missing text.
+
+    The two mostly agree, and share their weight. With one silent, every score would be middling.
+    """
+    classified = raw["description_classification"]
+    stand_ins = {
+        "text_topic": raw["description_topic"],
+        "word_classification": classified,
+        "holder_classification": classified,
+        "word_counting": classified,
+        "word_mle": np.exp(log_odds(classified)),
+        "trigger_count": 2 * ~np.isnan(raw["named_at"]) + raw["hinted"],
+        "words": _RELIABLE_WORDS,
+    }
+    is_alone = raw["described"] & (raw["words"] == 0)
+    return raw | {name: np.where(is_alone, values, raw[name]) for name, values in stand_ins.items()}
+
+
 def combiner_features(
     raw: Columns,
-    signals: Columns,
     candidates: Candidates,
     prominence: np.ndarray,
     holders: np.ndarray,
     naming_rate: np.ndarray,
 ) -> Columns:
     described, in_first = raw["described"], raw["named_in_first"]
-    features = signals | {
+    features = scorer_signals(_with_stand_ins(raw), candidates) | {
         "named": ~np.isnan(raw["named_at"]),
         "named_in_first": in_first,
         "naming_order": naming_order(raw, candidates),

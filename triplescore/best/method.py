@@ -118,7 +118,6 @@ class Best(Method[Combiner]):
         signals = scorer_signals(raw, candidates)
         features = combiner_features(
             raw,
-            signals,
             candidates,
             prominence(self._prominence, candidates, signals),
             holders_of(self._company, candidates.types),

@@ -1,4 +1,4 @@
-"""Raw evidence on common scales, with 0 for "nothing known"."""
+"""Raw evidence on common scales, with a neutral value where nothing is known."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ CLASSIFIERS = (
 SHARES = ("word_counting", "word_mle")
 TOPICS = ("text_topic", "description_topic")
 _SUREST = 0.02
+_USUAL_SHARE_GAP = 0.65
+_USUAL_TOPIC_GAP = 0.33
 
 
 def log_odds(probability: np.ndarray) -> np.ndarray:
@@ -53,16 +55,26 @@ def scorer_signals(raw: Columns, candidates: Candidates) -> Columns:
         values = log_odds(raw[name])
         signals[name] = np.nan_to_num(values)
         signals[f"{name}_lead"] = against_others(values, candidates)
+    # Where nothing is known, a type is not level with the best one: it is as far behind as usual.
+    rivalry = 1 - 1 / candidates.sizes[candidates.groups]
+
+    def or_usual(behind: np.ndarray, usual: float, reliability: np.ndarray | int = 1) -> np.ndarray:
+        return np.nan_to_num(behind + usual * rivalry) * reliability - usual * rivalry
+
     for name in SHARES:
         # A ratio from a handful of words says little.
         reliability = raw["words"] / (raw["words"] + 50)
-        signals[name] = np.nan_to_num(ratio_to_best(raw[name], candidates) - 1) * reliability
+        signals[name] = or_usual(
+            ratio_to_best(raw[name], candidates) - 1, _USUAL_SHARE_GAP, reliability
+        )
     for name in TOPICS:
         signals[name] = np.nan_to_num(raw[name] - 0.4)
-        signals[f"{name}_lead"] = behind_best(raw[name], candidates)
+        signals[f"{name}_lead"] = or_usual(raw[name] - candidates.best(raw[name]), _USUAL_TOPIC_GAP)
     uses = raw["trigger_count"]
     signals["trigger_count"] = np.nan_to_num(np.log1p(uses))
-    signals["trigger_count_lead"] = np.nan_to_num((uses + 0.5) / (candidates.best(uses) + 0.5) - 1)
+    signals["trigger_count_lead"] = or_usual(
+        (uses + 0.5) / (candidates.best(uses) + 0.5) - 1, _USUAL_SHARE_GAP
+    )
     return signals
 
 

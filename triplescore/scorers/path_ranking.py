@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
 from kb.parallel import cores, spread
 from kb.progress import progress
@@ -63,6 +64,12 @@ class PathRanking(Scorer):
             return Features.from_arrays(arrays)
 
         return [kept(query) for query in self.queries]
+
+    def _line_up(self, parts: list[Features], vocabulary: np.ndarray) -> sparse.csr_array:
+        if self.held_out:
+            own = zip(self.queries, parts, strict=True)
+            parts = [part.coarse() if query.shipped else part for query, part in own]
+        return line_up(parts, vocabulary)
 
     @cached_property
     def model(self) -> dict[str, np.ndarray]:
@@ -121,7 +128,7 @@ class PathRanking(Scorer):
 
         vocabulary = vocabulary_of(parts)
         forest = Forest.fit(
-            line_up(parts, vocabulary),
+            self._line_up(parts, vocabulary),
             examples.is_true,
             trees=HELD_OUT_TREES,
             max_features="sqrt",
@@ -140,7 +147,7 @@ class PathRanking(Scorer):
         else:
             parts = [self.features(query, entities, types, hidden) for query in self.queries]
         return self._forest.predict(
-            line_up(parts, self.model["vocabulary"]),
+            self._line_up(parts, self.model["vocabulary"]),
             groups=entities if self.held_out else None,
             min_samples_split=self.model["min_split"].item(),
         )
@@ -178,8 +185,8 @@ class PathRanking(Scorer):
                 for query in self.queries
             ],
             self.model["vocabulary"],
-            lambda row: self._forest.contributions(
-                row,
+            lambda parts: self._forest.contributions(
+                self._line_up(parts, self.model["vocabulary"]),
                 group=entity if self.held_out else None,
                 min_samples_split=self.model["min_split"].item(),
             ),

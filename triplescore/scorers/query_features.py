@@ -45,6 +45,20 @@ class Features:
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Features:
         return cls(matrix_from("features", arrays), arrays["ids"])
 
+    def coarse(self) -> Features:
+        """Counts cut to their two leading bits.
+
+        Through a hub, all who hold a type count one path fewer than all who do not: their own.
+        A forest given exact counts learns that difference, and so reads the hidden edge.
+        """
+        fraction, exponent = np.frexp(self.matrix.data)
+        cells = (
+            np.ldexp(np.floor(4 * fraction) / 4, exponent),
+            self.matrix.indices,
+            self.matrix.indptr,
+        )
+        return Features(sparse.csr_array(cells, self.matrix.shape), self.ids)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {"ids": self.ids, **matrix_arrays("features", self.matrix)}
 
@@ -72,14 +86,14 @@ def strongest_clues(
     state: State,
     blocks: Sequence[tuple[FeatureQuery, FeatureBlock]],
     vocabulary: np.ndarray,
-    contributions: Callable[[sparse.csr_array], np.ndarray],
+    contributions: Callable[[list[Features]], np.ndarray],
     examples: Callable[[FeatureQuery, str], list[PathExample]],
 ) -> list[GraphClue]:
     """The features of one row that raised a forest's answer most."""
     from kb.query import describe
 
     parts = [Features.of(query, block) for query, block in blocks]
-    weights = np.append(contributions(line_up(parts, vocabulary)), 0)
+    weights = np.append(contributions(parts), 0)
     found = []
     for (query, block), part in zip(blocks, parts, strict=True):
         own = weights[positions(vocabulary, part.ids)][: len(block.keys)]

@@ -126,11 +126,12 @@ class SemanticForests(PerTypeScorer):
 
         if not self.prepare() or not (model := self.model(type)):
             return []
-        forest = Forest.from_arrays(model)
+        forest, vocabulary = Forest.from_arrays(model), self._table[1][model["used"]]
+        group = entity if self.held_out else None
         return strongest_clues(
             self.task.state,
             [(query, self._block(query, np.array([entity]))) for query in self.queries],
-            self._table[1][model["used"]],
-            lambda row: forest.contributions(row, group=entity if self.held_out else None),
+            vocabulary,
+            lambda parts: forest.contributions(line_up(parts, vocabulary), group=group),
             lambda query, key: [],
         )
