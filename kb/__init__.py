@@ -7,6 +7,11 @@ from kb.errors import InputError, KbError, QueryError, StoreError, UnknownNameEr
 
 if TYPE_CHECKING:
     from kb.base import KnowledgeBase
+    from kb.features import PathFeatures, SemanticFeatures
+    from kb.learn.link.features import TextFeatures
+    from kb.learn.link.linker import EntityLinker
+    from kb.learn.probit import OrdinalProbit, ProbitClassifier, ProbitRegressor
+    from kb.parallel import on_cluster
 
 # Imported on first use, so that `kb --help` does not wait for scikit-learn.
 _HOMES = {
@@ -22,12 +27,20 @@ _HOMES = {
 }
 
 __all__ = [
+    "EntityLinker",
     "InputError",
     "KbError",
     "KnowledgeBase",
+    "OrdinalProbit",
+    "PathFeatures",
+    "ProbitClassifier",
+    "ProbitRegressor",
     "QueryError",
+    "SemanticFeatures",
     "StoreError",
+    "TextFeatures",
     "UnknownNameError",
+    "on_cluster",
 ]
 
 
