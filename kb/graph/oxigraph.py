@@ -37,14 +37,15 @@ class Loader:
     def add(self, quads: pl.DataFrame) -> None:
         named = quads.filter(pl.col("graph").is_not_null())
         quads = pl.concat([terms.merged(quads), named])
-        # Sources were validated when they were read, so the parser may skip its checks.
-        plain = terms.to_nquads(quads.filter(~terms.has_blank_node()))
-        if plain:
-            self._store.bulk_load(plain, ox.RdfFormat.N_QUADS, lenient=True)
-        # bulk_load would give blank nodes new names, which the snapshot would not know.
-        blank = terms.to_nquads(quads.filter(terms.has_blank_node()))
-        if blank:
-            self._store.bulk_extend(ox.parse(blank, ox.RdfFormat.N_QUADS, lenient=True))
+        blank = quads.filter(terms.has_blank_node())
+        if blank.height:
+            # bulk_load would give blank nodes new names, which the snapshot would not know.
+            parsed = ox.parse(terms.to_nquads(blank), ox.RdfFormat.N_QUADS, lenient=True)
+            self._store.bulk_extend(parsed)
+            quads = quads.filter(~terms.has_blank_node())
+        if quads.height:
+            # Sources were validated when they were read, so the parser may skip its checks.
+            self._store.bulk_load(terms.to_nquads(quads), ox.RdfFormat.N_QUADS, lenient=True)
 
     def add_parts(self, parts: Sequence[Path], stop: Event | None = None) -> None:
         def add_part(part: Path) -> None:

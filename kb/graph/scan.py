@@ -22,12 +22,19 @@ class Numbering:
         self._type = pl.Categorical(self._categories)
         # Polars forgets the numbers as soon as no column uses them.
         self._keep_alive = pl.Series([], dtype=self._type)
+        self._strings: pl.Series | None = None
 
     def add(self, strings: pl.Series) -> np.ndarray:
-        return strings.cast(self._type).to_physical().to_numpy().astype(np.int32)
+        numbers = strings.cast(self._type).to_physical().to_numpy().astype(np.int32)
+        known = self._strings
+        if known is not None and (known.has_nulls() or numbers.max(initial=-1) >= len(known)):
+            self._strings = None
+        return numbers
 
     def strings(self) -> pl.Series:
-        return self._categories.to_series()
+        if self._strings is None:
+            self._strings = self._categories.to_series()
+        return self._strings
 
     def sort(self) -> tuple[pl.Series, np.ndarray]:
         """The strings in order, and each number's place in that order."""

@@ -76,6 +76,8 @@ def read_quads(part: Path) -> pl.DataFrame:
 
 def merged(quads: pl.DataFrame) -> pl.DataFrame:
     """What the quads add to the default graph: all of them but saved scores."""
+    if quads["graph"].null_count() == quads.height:
+        return quads
     kept = quads.filter(pl.col("graph").ne_missing(f"<{SCORES_GRAPH}>"))
     return kept.with_columns(graph=pl.lit(None, pl.String))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -36,8 +37,14 @@ def read_rdf(
     base = base or path.resolve().as_uri()
     statements = StatementReader(path, syntax, base, reject)
     if syntax in _LINE_FORMATS:
-        for block in statements.lines(_BLOCK_BYTES):
-            yield _frame(block, syntax)
+        # The parser uses one core, so the last block is split into terms on another.
+        with ThreadPoolExecutor(1) as beside:
+            frames: list[Future[pl.DataFrame]] = []
+            for block in statements.lines(_BLOCK_BYTES):
+                if frames:
+                    yield frames.pop().result()
+                frames.append(beside.submit(_frame, block, syntax))
+            yield from (frame.result() for frame in frames)
         return
     if reject and syntax == ox.RdfFormat.TURTLE:
         blocks = statements.turtle(_BLOCK_BYTES // 2)
@@ -60,10 +67,10 @@ def _frame(nquads: bytes, syntax: ox.RdfFormat) -> pl.DataFrame:
     if not nquads:
         return no_quads()
     line = pl.first().str.strip_suffix(" .")
-    terms = pl.read_lines(io.BytesIO(nquads)).select(
+    terms = pl.scan_lines(io.BytesIO(nquads)).select(
         line.str.splitn(" ", 3).struct.rename_fields(QUAD_COLUMNS[:3]).struct.unnest()
     )
     if not syntax.supports_datasets and syntax != ox.RdfFormat.N3:
-        return terms.with_columns(graph=pl.lit(None, pl.String))
+        return terms.with_columns(graph=pl.lit(None, pl.String)).collect()
     rest = pl.col("object").str.extract_groups(_OBJECT_AND_GRAPH)
-    return terms.with_columns(rest.struct.rename_fields(QUAD_COLUMNS[2:]).struct.unnest())
+    return terms.with_columns(rest.struct.rename_fields(QUAD_COLUMNS[2:]).struct.unnest()).collect()
