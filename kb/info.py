@@ -11,12 +11,15 @@ from kb.state import State
 from kb.store.manifest import FORMAT, Scope
 
 
-def describe_store(state: State) -> dict[str, Any]:
-    def count_triples() -> dict[str, int]:
+def count_triples(state: State) -> int:
+    def count() -> dict[str, int]:
         answer: Any = state.oxigraph.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
         return {"triples": int(next(answer)["n"].value)}
 
-    triples = state.cache.arrays(Scope.GRAPH, "triple-count", None, count_triples)["triples"]
+    return state.cache.arrays(Scope.GRAPH, "triple-count", None, count)["triples"].item()
+
+
+def describe_store(state: State) -> dict[str, Any]:
     relations = []
     for relation in state.relations():
         pairs = state.stored_pairs(relation)
@@ -34,7 +37,7 @@ def describe_store(state: State) -> dict[str, Any]:
         "format": FORMAT,
         "profiles": list(state.profile.names),
         "language": state.manifest.language,
-        "triples": triples.item(),
+        "triples": count_triples(state),
         "nodes": state.snapshot.node_count,
         "predicates": len(state.snapshot.predicates),
         "descriptions": len(state.names.described),

@@ -9,6 +9,7 @@ from rdflib import Graph
 from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
 from kb.errors import StoreError
+from kb.info import count_triples
 from kb.query.tokens import for_oxigraph, tokenize
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ class _ReadOnlyStore(OxigraphStore):
         super().__init__(store=state.oxigraph)
         # While the state lives, no later load removes the files that this store reads.
         self._state = state
+
+    def __len__(self, context: Any = None) -> int:
+        if context is not None and context.identifier == DATASET_DEFAULT_GRAPH_ID:
+            return count_triples(self._state)
+        return super().__len__(context)
 
     def query(self, query: Any, *arguments: Any, **options: Any) -> Any:
         if isinstance(query, str):
