@@ -11,7 +11,7 @@ import polars as pl
 
 from kb.base import KnowledgeBase
 from kb.errors import InputError
-from kb.progress import progress
+from kb.progress import notify, progress
 from kb.store.manifest import Kind
 from triplescore.best.method import Best
 from triplescore.ensemble import Bokchoy
@@ -150,6 +150,8 @@ def predict_out_of_sample(
     for variant in zip(*variants, strict=True):
         frames += _predict(relations, variant[0][0], [part for _, part in variant], folds, False)
     triples = pl.concat(frames)
+    if ablation and not variants and not triples["answered"].any():
+        notify("No ablation: it needs triples that all four scorers answer, from text and a graph.")
     names = base.state.names
     return triples.with_columns(
         subject="entity",
