@@ -41,17 +41,21 @@ def resolve_pairs(task: Task, rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarra
     )
 
 
+def distinct_scores(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
+    """The first row for each value of the keys. Two scores for one value are an error."""
+    clashing = rows.filter(pl.col("score") != pl.col("score").first().over(keys))
+    for row in clashing.head(1).rows(named=True):
+        problem = f"{row['entity']}, {row['type']} has another score in an earlier row. Keep one."
+        raise InputError.at(row["file"], row["line"], problem)
+    return rows.unique(keys, maintain_order=True)
+
+
 def resolve_scores(task: Task, rows: pl.DataFrame) -> pl.DataFrame:
     """Scored rows as (entity, type, score) by node, each pair once, sorted."""
     entities, types = resolve_pairs(task, rows)
-    rows = rows.with_columns(name="entity", type_name="type", entity=entities, type=types)
-    clashing = rows.filter(pl.col("score") != pl.col("score").first().over("entity", "type"))
-    for row in clashing.head(1).rows(named=True):
-        problem = (
-            f"{row['name']}, {row['type_name']} has another score in an earlier row. Keep one."
-        )
-        raise InputError.at(row["file"], row["line"], problem)
-    return rows.select(SCORED_COLUMNS).unique().sort("entity", "type")
+    rows = rows.with_columns(entity_node=entities, type_node=types)
+    rows = distinct_scores(rows, "entity_node", "type_node")
+    return rows.select(entity="entity_node", type="type_node", score="score").sort("entity", "type")
 
 
 def loaded_scores(task: Task) -> pl.DataFrame:

@@ -159,17 +159,14 @@ class Best(Method[Combiner]):
         return replace(shipped, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
 
     def distribution(self, evidence: Evidence, fit: Combiner) -> np.ndarray:
-        if_true = fit.distribution(evidence.columns["features"], evidence.candidates.types)
-        true = evidence.columns["true"][:, None]
-        return true * if_true + (1 - true) * (LEVELS == 0)
+        return _distributions(evidence, fit)[1]
 
     def judge(self, evidence: Evidence, fit: Combiner) -> Columns:
-        raw, distribution = evidence.columns, self.distribution(evidence, fit)
+        raw, (if_true, distribution) = evidence.columns, _distributions(evidence, fit)
         expected = (distribution * LEVELS).sum(axis=1)
         # The path forest answers even where there is no path, from how often that means "false".
         informed = [s.name for s in self.scorers if not isinstance(s, PathRanking)]
         has_evidence = ~np.isnan([raw[name] for name in informed]).all(axis=0)
-        if_true = fit.distribution(raw["features"], evidence.candidates.types)
         return {
             "score": decode(if_true, raw["true"], evidence.candidates),
             "expected": expected,
@@ -209,6 +206,13 @@ class Best(Method[Combiner]):
             ]
             columns = {scorer.name: scorer.score(whole.evidence.candidates) for scorer in retrained}
             yield f"best - {query.name}.rq", changed(columns)
+
+
+def _distributions(evidence: Evidence, fit: Combiner) -> tuple[np.ndarray, np.ndarray]:
+    """Over 0-7: if the pair is true, and with the chance that it is not."""
+    if_true = fit.distribution(evidence.columns["features"], evidence.candidates.types)
+    true = evidence.columns["true"][:, None]
+    return if_true, true * if_true + (1 - true) * (LEVELS == 0)
 
 
 def _asked_features(labelled: Labelled) -> np.ndarray:

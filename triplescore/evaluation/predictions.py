@@ -11,7 +11,7 @@ from kb.errors import InputError
 from kb.graph.matching import fold
 from kb.state import State
 from kb.store.folder import MANIFEST
-from triplescore.labels import read_scores
+from triplescore.labels import distinct_scores, read_scores
 
 
 def _with_keys(rows: pl.DataFrame, state: State | None) -> pl.DataFrame:
@@ -26,23 +26,14 @@ def _with_keys(rows: pl.DataFrame, state: State | None) -> pl.DataFrame:
     return rows
 
 
-def _distinct(rows: pl.DataFrame, *keys: str) -> pl.DataFrame:
-    for row in (
-        rows.filter(pl.col("score") != pl.col("score").first().over(keys)).head(1).rows(named=True)
-    ):
-        problem = f"{row['entity']}, {row['type']} has another score in an earlier row. Keep one."
-        raise InputError.at(row["file"], row["line"], problem)
-    return rows.unique(keys, maintain_order=True)
-
-
 def match_predictions(
     base: KnowledgeBase, human: pl.DataFrame, files: list[Path], *, all_of: bool
 ) -> pl.DataFrame:
     """Unless `all_of` the human scores are wanted, a relation with no prediction is left out."""
     state = base.state if (base.path / MANIFEST).exists() else None
     keys = ("entity_key", "type_key")
-    predicted = _distinct(_with_keys(pl.concat(map(read_scores, files)), state), *keys)
-    rows = _distinct(_with_keys(human, state), "relation", *keys).join(
+    predicted = distinct_scores(_with_keys(pl.concat(map(read_scores, files)), state), *keys)
+    rows = distinct_scores(_with_keys(human, state), "relation", *keys).join(
         predicted.select(*keys, predicted="score"), on=keys, how="left", maintain_order="left"
     )
     if not all_of and rows["predicted"].count():
