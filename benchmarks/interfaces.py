@@ -22,7 +22,7 @@ import typer
 from benchmarks.timing import CommandFailed, duration, hardware, markdown, run_kb, timed
 from benchmarks.workload import questions
 from kb import KbError, KnowledgeBase, PathFeatures, SemanticFeatures
-from kb.progress import notify
+from kb.io.reporting import notify
 from kb.store.manifest import Kind
 from triplescore import TripleScorer, evaluate
 from triplescore.cli import make_app
@@ -56,11 +56,11 @@ def linked_copy(store: Path, copy: Path) -> None:
 
 def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
     """Those that change the store come last."""
-    state = base.state
-    (entity, type, relation, _), _ = questions(state, 1)
-    stored = state.stored_pairs(state.relation(relation))
+    revision = base.revision
+    (entity, type, relation, _), _ = questions(revision, 1)
+    stored = revision.relations.stored_pairs(revision.relations.get(relation))
     sample = np.random.default_rng(0).permutation(stored)[:ROWS]
-    entities, types = (state.snapshot.iris(column) for column in sample.T)
+    entities, types = (revision.snapshot.iris(column) for column in sample.T)
     pairs = list(zip(entities, types, strict=True))
     # Shifting the types gives pairs of which many are not stored, and so not scored yet.
     new_pairs = list(zip(entities, types[1:] + types[:1], strict=True))
@@ -73,7 +73,7 @@ def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
         path.write_text("".join("\t".join(row) + "\n" for row in rows))
     values["ONE_TRIPLE"] = triple = folder / "one.nt"
     triple.write_text("<urn:example:a> <urn:example:b> <urn:example:c> .\n")
-    graph = Path(max(state.manifest.of_kind(Kind.RDF), key=lambda source: source.rows).name)
+    graph = Path(max(revision.manifest.of_kind(Kind.RDF), key=lambda source: source.rows).name)
     values["SAME_GRAPH"] = graph
 
     def command(line: str, repeatable: bool = True) -> Case:
@@ -163,7 +163,7 @@ def time_store(store: Path, only: str, timeout: float) -> dict[str, Timing]:
 
 
 def _size(store: Path) -> str:
-    sources = KnowledgeBase(store).state.manifest.of_kind(Kind.RDF)
+    sources = KnowledgeBase(store).revision.manifest.of_kind(Kind.RDF)
     return f"{sum(source.rows for source in sources):,} triples"
 
 

@@ -18,8 +18,8 @@ from nltk.probability import LidstoneProbDist
 from nltk.tag.hmm import HiddenMarkovModelTrainer
 
 from kb import KnowledgeBase
-from kb.learn.link.forms import QUALIFIER
-from kb.learn.link.linker import EntityLinker
+from kb.link.forms import QUALIFIER
+from kb.link.linker import EntityLinker
 from kb.load.texts import read_sentences
 from kb.text.tokens import MENTION
 
@@ -63,9 +63,9 @@ def is_full_name() -> pl.Expr:
 
 def person_links(linker: EntityLinker, texts: list[str]) -> pl.DataFrame:
     """The Cup marks persons alone, so links to other entities cannot be graded."""
-    state, links = linker.base.state, linker.link(texts)
-    links = links.with_columns(node=state.snapshot.ids(links["iri"]))
-    return links.filter(pl.col("node").is_in(pl.Series(state.persons).implode()))
+    revision, links = linker.base.revision, linker.link(texts)
+    links = links.with_columns(node=revision.snapshot.ids(links["iri"]))
+    return links.filter(pl.col("node").is_in(pl.Series(revision.persons).implode()))
 
 
 def grade(title: str, found: pl.DataFrame, gold: pl.DataFrame, on: list[str]) -> None:
@@ -113,7 +113,7 @@ def hmm_spans(training: pl.Series, texts: list[str]) -> pl.DataFrame:
 def on_cup(cup: Path, work: Path) -> None:
     base, training, held = split(cup, work)
     texts, gold = unmark(held)
-    nodes = base.state.names.candidates(gold["name"], base.state.persons)
+    nodes = base.revision.names.candidates(gold["name"], base.revision.persons)
     gold = gold.with_columns(node=nodes.list.first())
     print(f"{len(texts):,} held-out sentences, marked by string matching")
     for title, weight in (("prior alone", {"context_weight": 0}), ("with context", {})):

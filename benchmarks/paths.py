@@ -6,21 +6,16 @@ python -m benchmarks.paths STORE [--oxigraph-pairs N]
 from __future__ import annotations
 
 import argparse
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import duckdb
 import numpy as np
 
+from benchmarks.timing import Timed, timed
 from kb import KnowledgeBase
 from kb.arrays import PIECE, pieces
-from kb.query import FeatureBlock, QueryLibrary, extract
-from kb.query.roles import ignored_predicates
-from kb.state import State
-
-Result = TypeVar("Result")
+from kb.query import FeatureMatrix, QueryLibrary, extract
+from kb.query.syntax.roles import ignored_predicates
+from kb.revision import Revision
 
 # The planner's own method as joins: count a - b - target once for each target, not for each pair,
 # then take off the walks on which b is the entity. Plain three-way joins are far slower.
@@ -48,29 +43,20 @@ SELECT id, step, -1, -1, 1 FROM near WHERE a = t AND NOT list_contains(own, step
 """
 
 
-@dataclass(frozen=True)
-class Timed(Generic[Result]):
-    result: Result
-    seconds: float
-
-
-def timed(work: Callable[[], Result]) -> Timed[Result]:
-    started = time.perf_counter()
-    return Timed(work(), time.perf_counter() - started)
-
-
-def stored_pairs(state: State) -> tuple[np.ndarray, np.ndarray]:
+def stored_pairs(revision: Revision) -> tuple[np.ndarray, np.ndarray]:
     """Every stored pair, and the steps by which it is its own answer (-1 for none)."""
     pairs, own = [], []
-    numbers = state.snapshot.predicate_numbers
-    for relation in state.relations():
+    numbers = revision.snapshot.predicate_numbers
+    for relation in revision.relations.type_like():
         inverse = next((numbers[iri] for iri in relation.inverses if iri in numbers), -1)
-        pairs.append(state.stored_pairs(relation))
+        pairs.append(revision.relations.stored_pairs(relation))
         own.append(np.tile([2 * numbers[relation.predicate], 2 * inverse + 1], (len(pairs[-1]), 1)))
     return np.concatenate(pairs), np.concatenate(own)
 
 
-def path_blocks(state: State, pairs: np.ndarray, own: np.ndarray, **options) -> list[FeatureBlock]:
+def path_blocks(
+    revision: Revision, pairs: np.ndarray, own: np.ndarray, **options
+) -> list[FeatureMatrix]:
     rows, (entities, targets) = np.arange(len(pairs)), pairs.T
     hidden = np.concatenate(
         [
@@ -79,13 +65,15 @@ def path_blocks(state: State, pairs: np.ndarray, own: np.ndarray, **options) -> 
         ]
     )
     queries = map(QueryLibrary().get, ("paths1", "paths2", "paths3"))
-    return [extract(state, query, entities, targets, hidden=hidden, **options) for query in queries]
+    return [
+        extract(revision, query, entities, targets, hidden=hidden, **options) for query in queries
+    ]
 
 
-def duckdb_counts(state: State, pairs: np.ndarray, own: np.ndarray) -> Timed[np.ndarray]:
+def duckdb_counts(revision: Revision, pairs: np.ndarray, own: np.ndarray) -> Timed[np.ndarray]:
     """Each pair's number of path types and of paths. Filling the tables is not timed."""
-    snapshot = state.snapshot
-    kept = ~ignored_predicates(state)[snapshot.steps // 2]
+    snapshot = revision.snapshot
+    kept = ~ignored_predicates(revision)[snapshot.steps // 2]
     nodes = np.repeat(np.arange(snapshot.node_count, dtype=np.int32), np.diff(snapshot.offsets))
     database = duckdb.connect()
     database.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
@@ -105,27 +93,27 @@ def duckdb_counts(state: State, pairs: np.ndarray, own: np.ndarray) -> Timed[np.
         seconds += run.seconds
         for total, weights in zip(totals, (None, run.result["n"]), strict=True):
             total += np.bincount(run.result["id"], weights, len(pairs))
-    return Timed(totals, seconds)
+    return Timed(seconds, totals)
 
 
-def compare(state: State, oxigraph_pairs: int) -> dict[str, float]:
+def compare(revision: Revision, oxigraph_pairs: int) -> dict[str, float]:
     """Seconds for all stored pairs by each method, after checking that they count alike."""
-    pairs, own = stored_pairs(state)
+    pairs, own = stored_pairs(revision)
     sample = np.random.default_rng(0).choice(len(pairs), oxigraph_pairs, replace=False)
-    expected = path_blocks(state, pairs[sample], own[sample])  # which also caches the plans
-    planner = timed(lambda: path_blocks(state, pairs, own))
+    expected = path_blocks(revision, pairs[sample], own[sample])  # which also caches the plans
+    planner = timed(lambda: path_blocks(revision, pairs, own))
     matrices = [block.matrix for block in planner.result]
     totals = [
         sum(np.diff(matrix.indptr) for matrix in matrices),
         sum(matrix.astype(np.float64).sum(axis=1) for matrix in matrices),
     ]
-    joins = duckdb_counts(state, pairs, own)
+    joins = duckdb_counts(revision, pairs, own)
     np.testing.assert_allclose(joins.result, totals, rtol=1e-7)
     seconds = {"sparse planner": planner.seconds, "DuckDB, batched joins": joins.seconds}
     if oxigraph_pairs:
-        state.oxigraph_path  # noqa: B018 - built on first use, which is not to be timed
+        revision.databases.path  # noqa: B018 - built on first use, which is not to be timed
         asked = timed(
-            lambda: path_blocks(state, pairs[sample], own[sample], engine="oxigraph", timeout=0)
+            lambda: path_blocks(revision, pairs[sample], own[sample], engine="oxigraph", timeout=0)
         )
         for ours, theirs in zip(expected, asked.result, strict=True):
             assert ours.keys == theirs.keys and not (ours.matrix != theirs.matrix).nnz
@@ -147,7 +135,7 @@ def main() -> None:
     parser.add_argument("store", help="a store that holds a relation's pairs")
     parser.add_argument("--oxigraph-pairs", type=int, default=50, help="0 leaves Oxigraph out")
     options = parser.parse_args()
-    print_ratios(compare(KnowledgeBase(options.store).state, options.oxigraph_pairs))
+    print_ratios(compare(KnowledgeBase(options.store).revision, options.oxigraph_pairs))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import log_loss
 
-from kb.learn.probit import OrdinalProbit, ProbitClassifier, ProbitRegressor
+from kb.learn.probit.estimators import OrdinalProbit, ProbitClassifier, ProbitRegressor
 
 TEST_ROWS = 10_000
 

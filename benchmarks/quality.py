@@ -14,9 +14,9 @@ from sklearn.metrics import roc_auc_score
 
 from kb import KnowledgeBase
 from triplescore import TripleScorer
-from triplescore.labels import loaded_scores
-from triplescore.mentions import is_described
-from triplescore.metrics import quality
+from triplescore.evaluation.metrics import quality
+from triplescore.human_scores import loaded_scores
+from triplescore.triggers.mentions import is_described
 
 HIDDEN_PAIRS = 2_000
 FOLDS = 10
@@ -27,32 +27,35 @@ def show(title, predicted, human, subjects):
     print(f"| {title} | {len(human)} | {measures} |", flush=True)
 
 
-def systems_of(base, method="best"):
-    return [TripleScorer(base, r.name, method=method).system for r in base.state.relations()]
+def methods_of(base, method="best"):
+    return [
+        TripleScorer(base, r.name, method=method).method_
+        for r in base.revision.relations.type_like()
+    ]
 
 
-def labelled_of(system):
-    return system.labelled(loaded_scores(system.task))
+def scored_of(method):
+    return method.scored(loaded_scores(method.task))
 
 
-def scores_of(system, labelled, fit):
-    return system.judge(labelled.evidence, fit)["score"][labelled.evidence.asked]
+def scores_of(method, scored, fit):
+    return method.judge(scored.evidence, fit).score[scored.evidence.asked]
 
 
-def described_only(labelled):
-    return labelled.only(labelled.evidence.columns["described"][labelled.evidence.asked])
+def described_only(scored):
+    return scored.only(scored.evidence.observed["described"][scored.evidence.asked])
 
 
 def transfer(base, cup, work):
     """A combiner fitted on one relation alone, on the other's described triples."""
-    best = systems_of(base)
-    for source, target, paper in zip(best[::-1], best, systems_of(base, "bokchoy"), strict=True):
-        graded = described_only(labelled_of(target))
-        fitted_on = labelled_of(source)
+    best = methods_of(base)
+    for source, target, paper in zip(best[::-1], best, methods_of(base, "bokchoy"), strict=True):
+        graded = described_only(scored_of(target))
+        fitted_on = scored_of(source)
         fitted_on = fitted_on.only(~np.isin(fitted_on.entities, graded.entities))
         rows = {
             "always 5": np.full(len(graded.scores), 5),
-            "bokchoy": scores_of(paper, described_only(labelled_of(paper)), paper.fitted),
+            "bokchoy": scores_of(paper, described_only(scored_of(paper)), paper.fitted),
             f"best, fitted on {source.task.relation.name}": scores_of(
                 target, graded, source.fit_default([fitted_on])
             ),
@@ -63,10 +66,10 @@ def transfer(base, cup, work):
 
 def sole(base, cup, work):
     """The share of each score among entities with one type."""
-    for system in systems_of(base):
-        task = system.task
+    for method in methods_of(base):
+        task = method.task
         entities, types = task.stored.entities[task.is_sole], task.stored.types[task.is_sole]
-        rated, raw = system.rate(entities, types), system.evidence(entities, types).columns
+        rated, raw = method.rate(entities, types), method.evidence(entities, types).observed
         parts = {
             "all": np.ones(len(entities), dtype=bool),
             "named in the description": ~np.isnan(raw["named_at"]),
@@ -102,12 +105,12 @@ def copy_with(cup, folder, change_triple, dropped_facts=frozenset(), leave_out=(
 
 def truth(base, cup, work):
     """Pairs taken out of the graph and the .kb files before training, against false ones."""
-    random, state = np.random.default_rng(0), base.state
+    random, revision = np.random.default_rng(0), base.revision
     hidden, facts, edges = {}, set(), set()
-    for task in (system.task for system in systems_of(base)):
-        stored, iris = task.stored, state.snapshot.iris
-        unlabelled = ~np.isin(stored.entities, loaded_scores(task)["entity"].to_numpy())
-        rows = random.choice(np.flatnonzero(unlabelled), HIDDEN_PAIRS, replace=False)
+    for task in (method.task for method in methods_of(base)):
+        stored, iris = task.stored, revision.snapshot.iris
+        unscored = ~np.isin(stored.entities, loaded_scores(task)["entity"].to_numpy())
+        rows = random.choice(np.flatnonzero(unscored), HIDDEN_PAIRS, replace=False)
         entities, types = stored.entities[rows], stored.types[rows]
         held = set(map(tuple, task.graph_pairs.tolist()))
 
@@ -122,7 +125,9 @@ def truth(base, cup, work):
             {"any type": false_types(task.types), "common types": false_types(stored.types)},
             is_described(task, entities),
         )
-        facts |= set(zip(state.names.labels(entities), state.names.labels(types), strict=True))
+        facts |= set(
+            zip(revision.names.labels(entities), revision.names.labels(types), strict=True)
+        )
         for entity, type in zip(iris(entities), iris(types), strict=True):
             edges.add((f"<{entity}>", f"<{task.relation.predicate}>", f"<{type}>"))
 
@@ -158,8 +163,8 @@ def five_words(line):
 
 def short(base, cup, work):
     """The default combiner alone, fitted on other persons, as the evidence gets thinner."""
-    full = systems_of(base)
-    training = list(map(labelled_of, full))
+    full = methods_of(base)
+    training = list(map(scored_of, full))
     persons = np.unique(np.concatenate([part.entities for part in training]))
     folds = np.array_split(np.random.default_rng(0).permutation(persons), FOLDS)
     fits = [
@@ -180,13 +185,13 @@ def short(base, cup, work):
     }
     for name, store in stores.items():
         rows = []
-        for number, (system, original) in enumerate(zip(systems_of(store), training, strict=True)):
-            # The stores have the same nodes, so their labelled rows are in the same order.
-            described = original.evidence.columns["described"][original.evidence.asked]
-            labelled = labelled_of(system).only(described)
+        for number, (method, original) in enumerate(zip(methods_of(store), training, strict=True)):
+            # The stores have the same nodes, so their scored rows are in the same order.
+            described = original.evidence.observed["described"][original.evidence.asked]
+            scored = scored_of(method).only(described)
             for fold, fit in zip(folds, fits, strict=True):
-                part = labelled.only(np.isin(labelled.entities, fold))
-                rows.append([scores_of(system, part, fit), part.scores, 2 * part.entities + number])
+                part = scored.only(np.isin(scored.entities, fold))
+                rows.append([scores_of(method, part, fit), part.scores, 2 * part.entities + number])
         predicted, human, subjects = np.concatenate(rows, axis=1)
         show(name, predicted, human, subjects)
     show("always 5", np.full(len(human), 5), human, subjects)

@@ -1,4 +1,4 @@
-"""Measure kb against its baselines and its targets for scale, and print the table as Markdown.
+"""Measure kb against its baselines at several sizes, and print the table as Markdown.
 
 Data, stores and results are kept in the work folder. The table has every result found there, so
 steps can be run one at a time; `--steps` with no step only prints it.
@@ -19,7 +19,7 @@ from benchmarks import scale_commands, scale_ratios
 from benchmarks.scale_table import table
 from benchmarks.timing import hardware
 from benchmarks.workload import Workload
-from kb.progress import notify
+from kb.io.reporting import notify
 
 RATIO_STEPS = {
     "graph_load": scale_ratios.graph_load,

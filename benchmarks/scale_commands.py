@@ -22,7 +22,10 @@ def _load_and_score(workload: Workload, store: Path, method: str) -> dict[str, A
     load = run_kb("load", workload.data(), store=store)
     score = run_kb("score", "--method", method, "-o", scores, store=store)
     with KnowledgeBase(store) as base:
-        pairs = sum(len(base.state.stored_pairs(relation)) for relation in base.state.relations())
+        pairs = sum(
+            len(base.revision.relations.stored_pairs(relation))
+            for relation in base.revision.relations.type_like()
+        )
     if (rows := scores.read_bytes().count(b"\n")) != pairs:
         raise RuntimeError(f"{scores} has {rows:,} rows for {pairs:,} stored pairs.")
     return {"load": load._asdict(), "score": score._asdict(), "pairs": pairs}
@@ -42,11 +45,13 @@ def bokchoy(workload: Workload) -> dict[str, Any]:
 def warm(workload: Workload) -> dict[str, Any]:
     """Each person is asked about once, after a warm-up on another, so no answer is a repeat."""
     base = workload.base()
-    first, *typical, hub = questions(base.state, 1 + TYPICAL_PERSONS)
-    scorers = {r.name: TripleScorer(base, r.name).fit() for r in base.state.relations()}
+    first, *typical, hub = questions(base.revision, 1 + TYPICAL_PERSONS)
+    scorers = {
+        r.name: TripleScorer(base, r.name).fit() for r in base.revision.relations.type_like()
+    }
     for name, scorer in scorers.items():
-        entity, type = base.state.snapshot.iris(
-            base.state.stored_pairs(base.state.relation(name))[0]
+        entity, type = base.revision.snapshot.iris(
+            base.revision.relations.stored_pairs(base.revision.relations.get(name))[0]
         )
         scorer.rank(entity=entity)
         scorer.explain(entity, type)

@@ -23,10 +23,11 @@ import kb.load.transaction  # noqa: F401  (so that no timing includes an import)
 from benchmarks.timing import timed
 from benchmarks.workload import Workload
 from kb import KnowledgeBase
+from kb.io.streams import open_bytes, plain_name
 from kb.load.rdf import rdf_format
-from kb.load.streams import open_bytes, plain_name
-from kb.state import State
+from kb.revision import Revision
 from kb.store.manifest import Kind
+from kb.text.corpus import corpus_of
 from kb.text.tokens import MENTION
 from triplescore.candidates import Candidates
 from triplescore.scorers import mixture, word_classification
@@ -46,8 +47,8 @@ def _ratio(ours: float, baseline: float, note: str, *, same: bool = True) -> dic
 
 
 def _professions(workload: Workload) -> Task:
-    state = workload.base().state
-    return Task(state, state.relation("profession"))
+    revision = workload.base().revision
+    return Task(revision, revision.relations.get("profession"))
 
 
 def _unpacked(path: Path, folder: Path) -> Path:
@@ -71,7 +72,7 @@ def graph_load(workload: Workload) -> dict[str, Any]:
         del store  # else it compacts in the background while kb is timed
         base = KnowledgeBase(scratch / "store")
         ours, _ = timed(base.load, path)
-        same = len(base.state.oxigraph) == triples
+        same = len(base.revision.databases.store) == triples
     return _ratio(ours, baseline, f"{triples:,} triples, uncompressed for both", same=same)
 
 
@@ -102,12 +103,12 @@ def _count_by_person(path: Path) -> tuple[sparse.csr_array, list[str], dict[str,
 
 
 def _same_counts(
-    state: State, counts: sparse.csr_array, names: list[str], columns: dict[str, int]
+    revision: Revision, counts: sparse.csr_array, names: list[str], columns: dict[str, int]
 ) -> bool:
-    corpus = state.corpus
+    corpus = corpus_of(revision)
     if corpus.words.to_list() != sorted(columns):
         return False
-    nodes = [n[0] if n and len(n) == 1 else -1 for n in state.names.candidates(names).to_list()]
+    nodes = [n[0] if n and len(n) == 1 else -1 for n in revision.names.candidates(names).to_list()]
     rows = corpus.rows(np.array(nodes)).astype(np.int32)
     is_lost = (rows < 0) & (np.array(nodes) >= 0) & (np.diff(counts.indptr) > 0)
     kept = np.flatnonzero(rows >= 0)
@@ -125,7 +126,7 @@ def sentences(workload: Workload) -> dict[str, Any]:
         ours, (change,) = timed(base.load, path)
         baseline, counted = timed(_count_by_person, path)
         note = f"{change.source.rows:,} sentences, from the file; kb also stores them"
-        return _ratio(ours, baseline, note, same=_same_counts(base.state, *counted))
+        return _ratio(ours, baseline, note, same=_same_counts(base.revision, *counted))
 
 
 def whole_load(workload: Workload) -> dict[str, Any]:
@@ -153,7 +154,7 @@ def _fit_liblinear(counts: sparse.csr_array, labels: np.ndarray, folds: np.ndarr
 def classification(workload: Workload) -> dict[str, Any]:
     """The baseline is handed the rows and folds that kb drew. Both are tested on other persons."""
     task = _professions(workload)
-    scorer, corpus = word_classification.WordClassification(task), task.state.corpus
+    scorer, corpus = word_classification.WordClassification(task), corpus_of(task.revision)
     sizes = {t: len(rows_with_text(corpus, task.holders(t, sole=True))) for t in task.types}
     ranked = sorted((type for type in sizes if sizes[type] >= 5), key=sizes.get)
     middles = (np.arange(CLASSIFIED_TYPES) + 0.5) / CLASSIFIED_TYPES
@@ -226,10 +227,13 @@ def mle(workload: Workload) -> dict[str, Any]:
 def paths(workload: Workload) -> dict[str, Any]:
     from benchmarks.paths import compare  # only this step needs DuckDB
 
-    state = workload.base().state
-    pairs = sum(len(state.stored_pairs(relation)) for relation in state.relations())
+    revision = workload.base().revision
+    pairs = sum(
+        len(revision.relations.stored_pairs(relation))
+        for relation in revision.relations.type_like()
+    )
     # `compare` raises unless all three count alike.
-    ours, duckdb, oxigraph = compare(state, OXIGRAPH_PAIRS).values()
+    ours, duckdb, oxigraph = compare(revision, OXIGRAPH_PAIRS).values()
     note = f"all {pairs:,} pairs"
     return {
         "oxigraph": _ratio(ours, oxigraph, f"{note}; Oxigraph estimated from {OXIGRAPH_PAIRS}"),

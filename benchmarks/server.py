@@ -32,11 +32,13 @@ _MEMORY_READINGS = 6
 
 def urls_for(store: Path, persons: int) -> dict[str, list[str]]:
     """For each kind of request, a URL for each of some seeded stored pairs."""
-    state, generator = KnowledgeBase(store).state, np.random.default_rng(0)
-    relations, urls = state.relations(), {}
+    revision, generator = KnowledgeBase(store).revision, np.random.default_rng(0)
+    relations, urls = revision.relations.type_like(), {}
     for relation in relations:
-        pairs = generator.choice(state.stored_pairs(relation), -(-persons // len(relations)))
-        columns = (*map(state.snapshot.iris, pairs.T), state.names.labels(pairs[:, 0]))
+        pairs = generator.choice(
+            revision.relations.stored_pairs(relation), -(-persons // len(relations))
+        )
+        columns = (*map(revision.snapshot.iris, pairs.T), revision.names.labels(pairs[:, 0]))
         for entity, type, name in zip(*columns, strict=True):
             pair = {"entity": entity, "type": type, "relation": relation.name}
             for route, values in {

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from kb.parallel import cores
 
@@ -34,10 +34,15 @@ class CommandFailed(Exception):
     pass
 
 
-def timed(call: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[float, Result]:
+class Timed(NamedTuple, Generic[Result]):
+    seconds: float
+    result: Result
+
+
+def timed(call: Callable[..., Result], *arguments: Any, **options: Any) -> Timed[Result]:
     start = time.perf_counter()
     result = call(*arguments, **options)
-    return time.perf_counter() - start, result
+    return Timed(time.perf_counter() - start, result)
 
 
 def _proc(name: str) -> str:
@@ -103,7 +108,7 @@ def hardware() -> str:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return (
         f"{cores()} cores of {model[1] if model else platform.machine()}, {gigabytes(memory)}, "
-        f"{platform.system()}, Python {platform.python_version()}"
+        f"{platform.method_()}, Python {platform.python_version()}"
     )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.timing import run_kb
 from kb import KnowledgeBase
 from kb.load.kinds import find_files
-from kb.state import State
+from kb.revision import Revision
 from kb.store.folder import MANIFEST
 from kb.store.manifest import Kind
 
@@ -69,25 +69,28 @@ class Question(NamedTuple):
     degree: int
 
 
-def _spelling(state: State, node: int) -> str:
+def _spelling(revision: Revision, node: int) -> str:
     """The name, as a user would type it, unless that means several nodes."""
-    (label,) = state.names.labels([node])
-    is_clear = state.names.candidates([label]).to_list() == [[node]]
-    return label if is_clear else state.snapshot.iris([node])[0]
+    (label,) = revision.names.labels([node])
+    is_clear = revision.names.candidates([label]).to_list() == [[node]]
+    return label if is_clear else revision.snapshot.iris([node])[0]
 
 
-def questions(state: State, typical: int) -> list[Question]:
+def questions(revision: Revision, typical: int) -> list[Question]:
     """Some entities of median degree, then the best connected, each with its commonest type."""
-    pairs = {relation.name: state.stored_pairs(relation) for relation in state.relations()}
+    pairs = {
+        relation.name: revision.relations.stored_pairs(relation)
+        for relation in revision.relations.type_like()
+    }
     relations = np.repeat(list(pairs), list(map(len, pairs.values())))
     entities, types = np.concatenate(list(pairs.values())).T
     holders = np.unique(entities)
-    degrees = state.snapshot.degrees(holders)
+    degrees = revision.snapshot.degrees(holders)
     order = np.argsort(degrees, kind="stable")
     found = []
     for place in [*order[len(order) // 2 :][:typical], order[-1]]:
         rows = np.flatnonzero(entities == holders[place])
         row = max(rows, key=lambda row: np.count_nonzero(types == types[row]))
-        names = (_spelling(state, int(node)) for node in (entities[row], types[row]))
+        names = (_spelling(revision, int(node)) for node in (entities[row], types[row]))
         found.append(Question(*names, str(relations[row]), int(degrees[place])))
     return found

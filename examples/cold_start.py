@@ -18,8 +18,8 @@ from sklearn.preprocessing import normalize
 
 from kb import InputError, KnowledgeBase
 from kb.features import SemanticFeatures
-from kb.learn.probit import OrdinalProbit
-from kb.store.files import check_output, replacing
+from kb.io.files import check_output, replacing
+from kb.learn.probit.estimators import OrdinalProbit
 
 SHARES = (0, 5, 10, 20, 30, 40, 50)
 QUERIES = {

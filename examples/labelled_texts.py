@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from kb import InputError
-from kb.load.streams import plain_name, read_text
+from kb.io.streams import plain_name, read_text
 
 Row = tuple[str, set[str]]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from kb import InputError, KnowledgeBase
 from kb.features import SemanticFeatures
-from kb.load.streams import open_bytes, read_text
+from kb.io.streams import open_bytes, read_text
 
 # Films, ratings, separator of the films, of the ratings, and whether there is a header.
 _LAYOUTS = (
@@ -119,11 +119,11 @@ def spellings(film: Film) -> list[str]:
 
 def link_films(base: KnowledgeBase, films: list[Film]) -> list[str | None]:
     """Each film's IRI. None if no film has its title, or several have, or a remake claims it."""
-    state = base.state
+    revision = base.revision
     options = [spellings(film) for film in films]
     names = sorted({name for names in options for name in names})
-    found = state.names.candidates(names).fill_null([]).to_list()
-    iris = {name: state.snapshot.iris(n) for name, n in zip(names, found, strict=True) if n}
+    found = revision.names.candidates(names).fill_null([]).to_list()
+    iris = {name: revision.snapshot.iris(n) for name, n in zip(names, found, strict=True) if n}
     candidates = sorted({iri for some in iris.values() for iri in some})
     signs = SemanticFeatures(base, Path(__file__).with_name("is_film.rq")).fit_transform(candidates)
     is_film = dict(zip(candidates, signs.getnnz(axis=1) > 0, strict=True))

@@ -19,9 +19,9 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.preprocessing import normalize
 
 from kb import InputError, KnowledgeBase
-from kb.learn.link.features import TextFeatures
-from kb.learn.link.linker import EntityLinker
-from kb.learn.probit import ProbitClassifier
+from kb.learn.probit.estimators import ProbitClassifier
+from kb.link.linker import EntityLinker
+from kb.link.text_features import TextFeatures
 
 NEIGHBOURS, HYPERNYMS, MORE = "neighbour_nodes", "hypernyms", "more"
 NLL, AUC = 0, 1

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 
 # How many edges or walks are in hand at once.
 PIECE = 1 << 22
-# A table with up to this many cells for each value beats sorting or searching.
-_DENSE = 4
-_LARGEST_BITMAP = 1 << 26
 
 
 def pieces(sizes: np.ndarray) -> Iterator[slice]:
@@ -24,7 +22,7 @@ def pieces(sizes: np.ndarray) -> Iterator[slice]:
         start = stop
 
 
-def ramp(length: int, first: int | None) -> Iterator[slice]:
+def growing_slices(length: int, first: int | None) -> Iterator[slice]:
     """Slices that start small and grow, for a caller that may stop early; else one for all."""
     start, size = 0, first or length
     while start < length:
@@ -53,9 +51,7 @@ def run_starts(ordered: np.ndarray) -> np.ndarray:
 
 def count(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and how often each occurs."""
-    ordered = np.sort(values)
-    starts = run_starts(ordered)
-    return ordered[starts], np.diff(starts, append=len(values))
+    return np.unique(values, return_counts=True)
 
 
 def distinct(values: np.ndarray) -> np.ndarray:
@@ -70,59 +66,9 @@ def positions(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(sorted_values[found] == values, found, -1)
 
 
-def locate(members: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`positions` for distinct members and non-negative values, and faster for many of them."""
-    if not len(members) or not len(values):
-        return np.full(len(values), -1)
-    # One cell beyond the last member catches all larger values.
-    size = int(members[-1]) + 2
-    if size <= _DENSE * len(values):
-        table = np.full(size, -1, dtype=np.int32)
-        table[members] = np.arange(len(members), dtype=np.int32)
-        return table.take(values, mode="clip")
-    if size <= 64 * _DENSE * len(values) and size <= _LARGEST_BITMAP:
-        return _locate_in_bitmap(members, np.minimum(values, size - 1, dtype=np.int64), size)
-    return positions(members, values)
-
-
-def _locate_in_bitmap(members: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
-    """A member's position is the number of bits before its own. The bits fit the CPU's cache."""
-    flags = np.zeros(size + -size % 64, dtype=bool)
-    flags[members] = True
-    words = np.packbits(flags, bitorder="little").view("<u8")
-    up_to_word_end = np.cumsum(np.bitwise_count(words), dtype=np.int64)
-    word = values >> 6
-    from_own_bit = words.take(word) >> (values & 63).view(np.uint64)
-    return np.where(
-        from_own_bit & 1, up_to_word_end.take(word) - np.bitwise_count(from_own_bit), -1
-    )
-
-
-def sort_with_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Non-negative values in ascending order, and the position that each came from."""
-    shift = len(values).bit_length()
-    if int(values.max(initial=0)).bit_length() + shift > 63:
-        order = np.argsort(values, kind="stable")
-        return values[order], order
-    # NumPy sorts plain integers several times faster than it finds their order.
-    packed = values.astype(np.int64) << shift
-    packed |= np.arange(len(values))
-    packed.sort()
-    return (packed >> shift).astype(values.dtype, copy=False), packed & ((1 << shift) - 1)
-
-
 def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and the position of each value among them."""
-    if (size := int(values.max(initial=0)) + 1) <= 8 * _DENSE * len(values):
-        occurs = np.zeros(size, dtype=bool)
-        occurs[values] = True
-        members = np.flatnonzero(occurs).astype(values.dtype, copy=False)
-        return members, locate(members, values)
-    ordered, order = sort_with_order(values)
-    starts = run_starts(ordered)
-    places = np.empty(len(values), dtype=np.int64)
-    places[order] = owners(np.diff(starts, append=len(values)))
-    return ordered[starts], places
+    return np.unique(values, return_inverse=True)
 
 
 def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -140,11 +86,23 @@ def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, n
     return np.array([field[example] for field in table]), places
 
 
+def moved_columns(matrix: sparse.csr_array, places: np.ndarray, width: int) -> sparse.csr_array:
+    """Column j moves to `places[j]`, or is dropped if that is -1. Those that meet are added."""
+    if (places < 0).any():
+        matrix, places = matrix[:, np.flatnonzero(places >= 0)], places[places >= 0]
+    indices = places.astype(np.int32).take(matrix.indices)
+    cells = (matrix.data.astype(np.float32), indices, matrix.indptr.astype(np.int32))
+    moved = sparse.csr_array(cells, shape=(matrix.shape[0], width))
+    moved.sum_duplicates()
+    return moved
+
+
 class Index:
     """The positions at which each value occurs in an array."""
 
     def __init__(self, values: np.ndarray) -> None:
-        ordered, self.order = sort_with_order(values)
+        self.order = np.argsort(values, kind="stable")
+        ordered = values[self.order]
         starts = run_starts(ordered)
         self.members = ordered[starts]
         # The extra, empty span at the end is where the -1 of a missing value points.

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from kb.errors import StoreError
 from kb.resources import SAMPLE
-from kb.state import State
+from kb.revision import Revision
 from kb.store.manifest import Source
 
 if TYPE_CHECKING:
     import rdflib
 
     from kb.load.transaction import Change
-    from kb.query.paths import PathType
+    from kb.query.path_types import PathType
 
 PathLike = str | os.PathLike[str]
 
@@ -25,11 +25,16 @@ class KnowledgeBase:
     """A store folder: `path`, else `$KB_STORE`, else `./.kb`. Only `load` creates one.
 
     An open knowledge base blocks nobody, and each call sees the latest finished load.
+
+    >>> base = KnowledgeBase(folder / "store")
+    >>> _ = base.load(sample=True)
+    >>> base.query('ASK { ?who kb:label "Marie Curie"@en }').askAnswer
+    True
     """
 
     def __init__(self, path: PathLike | None = None) -> None:
         self.path = Path(path or os.environ.get("KB_STORE") or ".kb").expanduser().absolute()
-        self._state: State | None = None
+        self._revision: Revision | None = None
 
     def __repr__(self) -> str:
         return f"KnowledgeBase({str(self.path)!r})"
@@ -45,17 +50,17 @@ class KnowledgeBase:
 
     def close(self) -> None:
         """Let go of the store's files. A later call opens them again."""
-        self._state = None
+        self._revision = None
 
     @property
-    def state(self) -> State:
-        """The latest commit. Hold on to it to make several calls on the very same data."""
-        state = self._state
-        if state is None or not state.is_current():
-            state = self._state = State.open(self.path)
-        if not state.manifest.sources:
+    def revision(self) -> Revision:
+        """The latest revision. Hold on to it to make several calls on the very same data."""
+        revision = self._revision
+        if revision is None or not revision.is_current():
+            revision = self._revision = Revision.open(self.path)
+        if not revision.manifest.sources:
             raise StoreError(f"The store at {self.path} is empty. Fill it with `kb load PATH`.")
-        return state
+        return revision
 
     def load(
         self,
@@ -95,15 +100,15 @@ class KnowledgeBase:
         from kb.export import export
 
         if isinstance(output, str | os.PathLike):
-            export(self.state, Path(output).expanduser(), format)
+            export(self.revision, Path(output).expanduser(), format)
         else:
-            export(self.state, output, format)
+            export(self.revision, output, format)
 
     def info(self) -> dict[str, Any]:
         """What the store holds, as plain values."""
         from kb.info import describe_store
 
-        return describe_store(self.state)
+        return describe_store(self.revision)
 
     def query(
         self,
@@ -116,10 +121,10 @@ class KnowledgeBase:
         allow_service: bool = False,
     ) -> rdflib.query.Result:
         """Run SPARQL, a `.rq` file or a stored query. `bind` gives variables a name or an IRI."""
-        from kb.query.explore import Options, find_query, run_query
+        from kb.query.exploring import Options, find_query, run_query
 
         options = Options(bind or {}, timeout, limit, allow_service)
-        return run_query(self.state, find_query(query, query_folders), options)
+        return run_query(self.revision, find_query(query, query_folders), options)
 
     def paths(
         self,
@@ -131,15 +136,15 @@ class KnowledgeBase:
         examples: int = 2,
     ) -> list[PathType]:
         """The kinds of simple path between two nodes: shortest first, then most frequent."""
-        from kb.query.paths import find_paths
+        from kb.query.path_types import find_paths
 
         return find_paths(
-            self.state, start, end, max_length=max_length, limit=limit, examples=examples
+            self.revision, start, end, max_length=max_length, limit=limit, examples=examples
         )
 
     @property
     def graph(self) -> rdflib.Graph:
         """All loaded triples, read-only."""
-        from kb.query.graph import rdflib_graph
+        from kb.query.rdflib_graph import rdflib_graph
 
-        return rdflib_graph(self.state)
+        return rdflib_graph(self.revision)

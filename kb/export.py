@@ -9,19 +9,19 @@ from typing import BinaryIO
 import pyoxigraph as ox
 
 from kb.errors import InputError
+from kb.io.files import check_output, replacing
+from kb.io.reporting import notify, progress
+from kb.io.streams import compressing
 from kb.load.rdf import rdf_format
-from kb.load.streams import compressing
-from kb.progress import notify, progress
-from kb.state import State
-from kb.store.files import check_output, replacing
+from kb.revision import Revision
 
 FORMATS = ("nt", "nq", "ttl", "trig", "n3", "rdf", "jsonld")
 
 
-def export(state: State, output: Path | BinaryIO, format: str | None = None) -> None:
+def export(revision: Revision, output: Path | BinaryIO, format: str | None = None) -> None:
     """The format is `format`, else the one that the file's suffix names, else N-Triples."""
     syntax = _syntax(output, format)
-    store = state.oxigraph
+    store = revision.databases.store
     # A format without graphs gets the default graph, which holds all but saved scores.
     graph = None if syntax.supports_datasets else ox.DefaultGraph()
     if graph and any(store.named_graphs()):
@@ -32,7 +32,7 @@ def export(state: State, output: Path | BinaryIO, format: str | None = None) -> 
             file = stack.enter_context(stack.enter_context(replacing(output)).open("wb"))
             output = stack.enter_context(compressing(output, file))
         stack.enter_context(progress("Exporting"))
-        store.dump(output, syntax, from_graph=graph, prefixes=dict(state.profile.prefixes))
+        store.dump(output, syntax, from_graph=graph, prefixes=dict(revision.profile.prefixes))
 
 
 def _syntax(output: Path | BinaryIO, format: str | None) -> ox.RdfFormat:

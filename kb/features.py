@@ -20,8 +20,8 @@ from sklearn.utils.validation import check_is_fitted
 from kb.base import KnowledgeBase, PathLike
 from kb.errors import InputError, QueryError
 from kb.profile import ROLE
-from kb.query import FeatureBlock, FeatureQuery, QueryLibrary, describe, extract
-from kb.state import State
+from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract
+from kb.revision import Revision
 
 
 class _QueryFeatures(TransformerMixin, BaseEstimator):
@@ -43,21 +43,21 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
         self._check_options()
-        state, queries = self._state(), self._queries()
-        blocks = self._pruned(self._extract(state, queries, X))
+        revision, queries = self._revision(), self._queries()
+        blocks = self._pruned(self._extract(revision, queries, X))
         self.digests_ = [query.digest for query in queries]
         self.keys_ = [block.keys for block in blocks]
         return self._joined([block.matrix for block in blocks])
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """One row for each input. Features that `fit` did not keep are left out."""
-        blocks = self._extract(self._state(), self._fitted_queries(), X)
+        blocks = self._extract(self._revision(), self._fitted_queries(), X)
         return self._joined([b.aligned(keys) for b, keys in zip(blocks, self.keys_, strict=True)])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        state = self._state()
+        revision = self._revision()
         fitted = list(zip(self._fitted_queries(), self.keys_, strict=True))
-        names = [name for query, keys in fitted for name in describe(state, query, keys)]
+        names = [name for query, keys in fitted for name in describe(revision, query, keys)]
         # Namesakes are told apart by their terms, and whatever is still alike by a number.
         uses, seen = Counter(names), Counter[str]()
         for column, key in enumerate(key for keys in self.keys_ for key in keys):
@@ -69,7 +69,7 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
 
     def resolve(self, X: Any, *, where: Callable[[int], str] = "row {}".format) -> np.ndarray:
         """The node of each cell of `X`. In an error, `where` says where a row came from."""
-        return self._nodes(self._state(), X, where)
+        return self._nodes(self._revision(), X, where)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -87,10 +87,10 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
         if self.max_features is not None and self.max_features < 1:
             raise InputError("max_features is a number from 1 up, or None.")
 
-    def _state(self) -> State:
+    def _revision(self) -> Revision:
         return (
             self.base if isinstance(self.base, KnowledgeBase) else KnowledgeBase(self.base)
-        ).state
+        ).revision
 
     def _queries(self) -> list[FeatureQuery]:
         queries = list(map(QueryLibrary(self.query_folders).get, _listed(self.queries)))
@@ -105,29 +105,31 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
             raise QueryError("The queries have changed since `fit`. Fit again.")
         return queries
 
-    def _hidden(self, state: State, nodes: np.ndarray) -> np.ndarray | None:
+    def _hidden(self, revision: Revision, nodes: np.ndarray) -> np.ndarray | None:
         return None
 
-    def _among(self, state: State) -> list[np.ndarray | None]:
+    def _among(self, revision: Revision) -> list[np.ndarray | None]:
         """For each column, the nodes that a name should mean if it has namesakes."""
         return [None] * len(self._columns)
 
-    def _extract(self, state: State, queries: list[FeatureQuery], X: Any) -> list[FeatureBlock]:
-        nodes = self._nodes(state, X, "row {}".format)
+    def _extract(
+        self, revision: Revision, queries: list[FeatureQuery], X: Any
+    ) -> list[FeatureMatrix]:
+        nodes = self._nodes(revision, X, "row {}".format)
         known = np.flatnonzero((nodes >= 0).all(axis=1))
-        without = [iri for name in _listed(self.exclude) for iri in _predicates(state, name)]
+        without = [iri for name in _listed(self.exclude) for iri in _predicates(revision, name)]
         asked = nodes[known]
-        hidden = self._hidden(state, asked)
-        blocks = (extract(state, q, *asked.T, hidden=hidden, without=without) for q in queries)
+        hidden = self._hidden(revision, asked)
+        blocks = (extract(revision, q, *asked.T, hidden=hidden, without=without) for q in queries)
         return [block.placed(known, len(nodes)) for block in blocks]
 
-    def _nodes(self, state: State, X: Any, where: Callable[[int], str]) -> np.ndarray:
-        columns = zip(_text_columns(X, self._columns), self._among(state), strict=True)
-        return np.column_stack([self._column(state, *column, where) for column in columns])
+    def _nodes(self, revision: Revision, X: Any, where: Callable[[int], str]) -> np.ndarray:
+        columns = zip(_text_columns(X, self._columns), self._among(revision), strict=True)
+        return np.column_stack([self._column(revision, *column, where) for column in columns])
 
     def _column(
         self,
-        state: State,
+        revision: Revision,
         texts: list[str | None],
         among: np.ndarray | None,
         where: Callable[[int], str],
@@ -136,8 +138,8 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
             if None in texts:
                 problem = 'has no name. Drop the row, or pass on_unknown="warn".'
                 raise InputError(f"Row {texts.index(None)} {problem}")
-            return state.names.resolve(map(str, texts), among=among, where=where)
-        found = state.names.candidates([text or "" for text in texts], among)
+            return revision.names.resolve(map(str, texts), among=among, where=where)
+        found = revision.names.candidates([text or "" for text in texts], among)
         is_known = (found.list.len().fill_null(0) == 1).to_numpy()
         if not is_known.all():
             unknown = [texts[row] for row in np.flatnonzero(~is_known)]
@@ -147,7 +149,7 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
             warnings.warn(message, stacklevel=2)
         return np.where(is_known, found.list.first().fill_null(-1).to_numpy(), -1)
 
-    def _pruned(self, blocks: list[FeatureBlock]) -> list[FeatureBlock]:
+    def _pruned(self, blocks: list[FeatureMatrix]) -> list[FeatureMatrix]:
         frequencies = np.concatenate([block.frequencies() for block in blocks])
         rows = 1 if isinstance(self.min_frequency, Integral) else blocks[0].matrix.shape[0]
         kept = frequencies >= self.min_frequency * rows
@@ -166,9 +168,21 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
 class SemanticFeatures(_QueryFeatures):
     """Features of entities, which are given as names or IRIs.
 
-    `queries` are stored names or paths of files. `min_frequency` is a number or a share of the
-    rows given to `fit`. No query sees the predicates in `exclude`. With `domain`, entities outside
-    those classes have no features; with `range`, no feature names a node outside them.
+    Args:
+        base: The store, or its path.
+        queries: Names of stored queries, or paths of `.rq` files.
+        query_folders: More folders of queries, after `$KB_QUERIES`.
+        binary: Write 1 for every value other than 0.
+        min_frequency: Keep features that this many rows of `fit` have. A float is a share.
+        max_features: Keep only this many, the most frequent.
+        exclude: Predicates, roles or relations that no query sees.
+        domain: Entities outside these classes get no features.
+        range: Features that name a node outside these classes are dropped.
+        on_unknown: An unknown name is an "error", or with "warn" a row of zeros.
+
+    >>> features = SemanticFeatures(sample, "country").fit(["Jane Austen", "Victor Hugo"])
+    >>> features.get_feature_names_out().tolist()
+    ['country: France', 'country: United Kingdom']
     """
 
     _columns = ("entity",)
@@ -208,6 +222,10 @@ class PathFeatures(_QueryFeatures):
     """Features of (entity, target) pairs. The options are those of `SemanticFeatures`.
 
     With `relation`, no pair sees its own edge by that relation or by its inverses.
+
+    >>> paths = PathFeatures(sample, "paths1", relation="profession")
+    >>> paths.fit_transform([("Marie Curie", "Physicist")]).nnz
+    0
     """
 
     _columns = ("entity", "target")
@@ -235,24 +253,18 @@ class PathFeatures(_QueryFeatures):
         self.exclude = exclude
         self.on_unknown = on_unknown
 
-    def _among(self, state: State) -> list[np.ndarray | None]:
+    def _among(self, revision: Revision) -> list[np.ndarray | None]:
         if self.relation is None:
-            return super()._among(state)
-        return [None, np.unique(state.stored_pairs(state.relation(self.relation))[:, 1])]
+            return super()._among(revision)
+        return [
+            None,
+            np.unique(revision.relations.stored_pairs(revision.relations.get(self.relation))[:, 1]),
+        ]
 
-    def _hidden(self, state: State, nodes: np.ndarray) -> np.ndarray | None:
+    def _hidden(self, revision: Revision, nodes: np.ndarray) -> np.ndarray | None:
         if self.relation is None:
             return None
-        relation, (entities, targets) = state.relation(self.relation), nodes.T
-        edges = [(entities, relation.predicate, targets)]
-        edges += [(targets, inverse, entities) for inverse in relation.inverses]
-        rows, numbers = np.arange(len(nodes)), state.snapshot.predicate_numbers
-        return np.concatenate(
-            [
-                np.column_stack([rows, s, np.full_like(rows, numbers.get(p, -1)), o])
-                for s, p, o in edges
-            ]
-        )
+        return revision.relations.own_edges(revision.relations.get(self.relation), *nodes.T)
 
 
 def _listed(given: Any) -> list[Any]:
@@ -275,15 +287,15 @@ def _text_columns(X: Any, columns: tuple[str, ...]) -> list[list[str | None]]:
     return [list(map(text, column)) for column in table.T]
 
 
-def _predicates(state: State, name: str) -> list[str]:
+def _predicates(revision: Revision, name: str) -> list[str]:
     """What a predicate's IRI or prefixed name, a role or a relation's name stands for."""
-    profile, known = state.profile, state.snapshot.predicate_numbers
+    profile, known = revision.profile, revision.snapshot.predicate_numbers
     iri = profile.expand(str(name))
     if iri in known:
         return [iri]
     if iri.startswith(ROLE) and iri.removeprefix(ROLE) in profile.roles:
         return [step for path in profile.roles[iri.removeprefix(ROLE)] for step, _ in path]
-    for relation in state.relations():
+    for relation in revision.relations.type_like():
         if relation.name == name:
             return [relation.predicate, *relation.inverses]
     ending = name.rpartition(":")[2]

@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from kb.state import State
+from kb.revision import Revision
 from kb.store.manifest import FORMAT, Scope
+from kb.text.corpus import corpus_of
 
 
-def count_triples(state: State) -> int:
+def count_triples(revision: Revision) -> int:
     def count() -> dict[str, int]:
-        answer: Any = state.oxigraph.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
+        answer: Any = revision.databases.store.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
         return {"triples": int(next(answer)["n"].value)}
 
-    return state.cache.arrays(Scope.GRAPH, "triple-count", None, count)["triples"].item()
+    return revision.cache.arrays(Scope.GRAPH, "triple-count", None, count)["triples"].item()
 
 
-def describe_store(state: State) -> dict[str, Any]:
+def describe_store(revision: Revision) -> dict[str, Any]:
     relations = []
-    for relation in state.relations():
-        pairs = state.stored_pairs(relation)
+    for relation in revision.relations.type_like():
+        pairs = revision.relations.stored_pairs(relation)
         relations.append(
             {
                 "name": relation.name,
@@ -33,15 +34,15 @@ def describe_store(state: State) -> dict[str, Any]:
             }
         )
     return {
-        "store": str(state.root),
+        "store": str(revision.root),
         "format": FORMAT,
-        "profiles": list(state.profile.names),
-        "language": state.manifest.language,
-        "triples": count_triples(state),
-        "nodes": state.snapshot.node_count,
-        "predicates": len(state.snapshot.predicates),
-        "descriptions": len(state.names.described),
-        "entities with text": len(state.corpus.entities),
+        "profiles": list(revision.profile.names),
+        "language": revision.manifest.language,
+        "triples": count_triples(revision),
+        "nodes": revision.snapshot.node_count,
+        "predicates": len(revision.snapshot.predicates),
+        "descriptions": len(revision.names.described),
+        "entities with text": len(corpus_of(revision).entities),
         "relations": relations,
-        "sources": [asdict(source) for source in state.manifest.sources],
+        "sources": [asdict(source) for source in revision.manifest.sources],
     }

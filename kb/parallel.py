@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from kb.errors import InputError, KbError
-from kb.progress import progress
+from kb.io.reporting import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -16,12 +16,6 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture(autouse=True)
-def _no_outside_settings(monkeypatch):
-    monkeypatch.delenv("KB_STORE", raising=False)
-    monkeypatch.delenv("KB_QUERIES", raising=False)
-
-
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets, which is no part of the project."""
@@ -36,14 +30,6 @@ def cup_base(shared, tmp_path_factory):
     """The Cup excerpt, loaded once. Tests must not load more into it."""
     base = KnowledgeBase(tmp_path_factory.mktemp("cup") / "store")
     base.load(shared / "cup")
-    return base
-
-
-@pytest.fixture(scope="session")
-def sample_base(tmp_path_factory):
-    """The bundled sample, loaded once. Tests must not load more into it."""
-    base = KnowledgeBase(tmp_path_factory.mktemp("sample") / "store")
-    base.load(sample=True)
     return base
 
 

@@ -7,6 +7,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from benchmarks.synthetic import generate
 from kb import KnowledgeBase
+from kb.text.corpus import corpus_of
 
 SCALE = 0.001
 
@@ -73,8 +74,12 @@ def test_sentences_are_shaped_like_wikipedias(folder):
 def test_it_loads_and_the_tables_name_the_graphs_nodes(folder, tmp_path):
     with KnowledgeBase(tmp_path / "store") as base:
         base.load(folder)
-        state = base.state
-        profession = state.relation("profession")
-        assert len(state.stored_pairs(profession)) == len(state.graph_pairs(profession)) == 500
-        assert set(state.corpus.entities) <= set(state.persons)
-        assert len(state.corpus.entities) > 300
+        revision = base.revision
+        profession = revision.relations.get("profession")
+        assert (
+            len(revision.relations.stored_pairs(profession))
+            == len(revision.relations.graph_pairs(profession))
+            == 500
+        )
+        assert set(corpus_of(revision).entities) <= set(revision.persons)
+        assert len(corpus_of(revision).entities) > 300

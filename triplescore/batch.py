@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.base import KnowledgeBase
-from kb.errors import InputError
-from kb.load.kinds import relation_of_file
-from kb.load.tables import read_table
-from triplescore.scorer import TripleScorer
+from kb import InputError, KnowledgeBase
+from kb.io import read_table
+from kb.load import relation_of_file
+from triplescore.api import TripleScorer
 
 
 def relations_to_score(base: KnowledgeBase, relation: str | None) -> list[str]:
     if relation:
         return [relation]
-    known = [found.name for found in base.state.relations()]
+    known = [found.name for found in base.revision.relations.type_like()]
     if not known:
         raise InputError(
             "The store has no relation that kb knows to be type-like. "
@@ -29,15 +28,17 @@ def relations_to_score(base: KnowledgeBase, relation: str | None) -> list[str]:
 
 def relations_with(base: KnowledgeBase, *, entity: str | None, type: str | None) -> list[str]:
     """The relations that store this type, or else this entity. It is an error if none does."""
-    state = base.state
+    revision = base.revision
     text, column = (type, 1) if type is not None else (entity or "", 0)
     members = {}
     for name in relations_to_score(base, None):
-        relation = state.relation(name)
-        members[name] = state.stored_pairs(relation)[:, column]
+        relation = revision.relations.get(name)
+        members[name] = revision.relations.stored_pairs(relation)[:, column]
         if type is not None:
-            members[name] = np.concatenate([members[name], state.listed_types(relation)])
-    (node,) = state.names.resolve([text], among=np.concatenate(list(members.values())))
+            members[name] = np.concatenate(
+                [members[name], revision.relations.listed_types(relation)]
+            )
+    (node,) = revision.names.resolve([text], among=np.concatenate(list(members.values())))
     found = [name for name, nodes in members.items() if node in nodes]
     if not found:
         role = "a type" if type is not None else "an entity"

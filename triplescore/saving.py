@@ -6,24 +6,24 @@ from typing import Any
 
 import polars as pl
 
-from kb.graph.terms import SCORES_GRAPH, term_of
-from kb.load.transaction import save_quads
-from kb.store.files import digest
+from kb.graph import SCORES_GRAPH, term_of
+from kb.io import digest
+from kb.load import save_quads
 from triplescore.method import Method
 
 SCORE = "urn:triplescore:score:"
 _XSD = "http://www.w3.org/2001/XMLSchema#"
 
 
-def save_scores(system: Method[Any]) -> None:
+def save_scores(method: Method[Any]) -> None:
     """One node for each pair, with its entity, relation, type, score, expected score and method."""
-    task = system.task
+    task = method.task
     stored, predicate = task.stored, task.relation.predicate
-    rated = system.rate(stored.entities, stored.types)
+    rated = method.rate(stored.entities, stored.types)
     pairs = pl.DataFrame(
         {
-            "entity": task.state.snapshot.iris(stored.entities),
-            "type": task.state.snapshot.iris(stored.types),
+            "entity": task.revision.snapshot.iris(stored.entities),
+            "type": task.revision.snapshot.iris(stored.types),
             "score": rated["score"],
             "expected": rated["expected"].round(4),
         }
@@ -38,7 +38,7 @@ def save_scores(system: Method[Any]) -> None:
         "type": term_of(pl.col("type")),
         "value": literal("score", "integer"),
         "expected": literal("expected", "double"),
-        "method": pl.lit(f'"{system.name}"'),
+        "method": pl.lit(f'"{method.name}"'),
     }
     node = f"<{SCORE}{digest(predicate)[:8]}-" + pl.col("index").cast(pl.String) + ">"
     quads = pl.concat(
@@ -50,4 +50,4 @@ def save_scores(system: Method[Any]) -> None:
         )
         for name, value in objects.items()
     )
-    save_quads(task.state.root, f"scores of {task.relation.name}", quads)
+    save_quads(task.revision.root, f"scores of {task.relation.name}", quads)

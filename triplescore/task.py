@@ -11,30 +11,32 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kb import InputError, Relation, Revision
 from kb.arrays import spans
-from kb.errors import InputError
-from kb.profile import Relation
-from kb.state import State
-from kb.store.files import digest
-from kb.store.manifest import Manifest, Scope
+from kb.io import digest
+from kb.store import Manifest, Scope
 from triplescore.candidates import Candidates, pair_keys
 
 if TYPE_CHECKING:
     from kb.query import QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 
 
 class Task:
     def __init__(
-        self, state: State, relation: Relation, seed: int = 0, query_folders: tuple[Path, ...] = ()
+        self,
+        revision: Revision,
+        relation: Relation,
+        seed: int = 0,
+        query_folders: tuple[Path, ...] = (),
     ) -> None:
-        self.state = state
+        self.revision = revision
         self.relation = relation
         self.seed = seed
         self.query_folders = query_folders
-        pairs = state.stored_pairs(relation)
+        pairs = revision.relations.stored_pairs(relation)
         if not len(pairs):
             raise InputError(
                 f"{relation.name} links no entity to a type: its objects are all literals. "
@@ -44,8 +46,14 @@ class Task:
         self.entities = self.stored.entities[self.stored.starts[:-1]]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = self.state
-        return _reopen, (state.root, state.manifest, self.relation, self.seed, self.query_folders)
+        revision = self.revision
+        return _reopen, (
+            revision.root,
+            revision.manifest,
+            self.relation,
+            self.seed,
+            self.query_folders,
+        )
 
     @cached_property
     def library(self) -> QueryLibrary:
@@ -53,10 +61,13 @@ class Task:
 
         return QueryLibrary(self.query_folders)
 
+    def own_edges(self, entities: ArrayLike, types: ArrayLike) -> np.ndarray:
+        return self.revision.relations.own_edges(self.relation, entities, types)
+
     @cached_property
     def types(self) -> np.ndarray:
         """Every type that is stored or listed, sorted."""
-        return np.union1d(self.stored.types, self.state.listed_types(self.relation))
+        return np.union1d(self.stored.types, self.revision.relations.listed_types(self.relation))
 
     @cached_property
     def stored_keys(self) -> np.ndarray:
@@ -65,7 +76,7 @@ class Task:
     @cached_property
     def graph_pairs(self) -> np.ndarray:
         """The stored pairs, and those that only the graph holds."""
-        return self.state.graph_pairs(self.relation)
+        return self.revision.relations.graph_pairs(self.relation)
 
     @cached_property
     def is_sole(self) -> np.ndarray:
@@ -94,11 +105,6 @@ class Task:
         """A generator of its own for each purpose, so that the order of work does not matter."""
         return np.random.default_rng([self.seed, zlib.crc32(repr(purpose).encode())])
 
-    def folder(
-        self, name: str, key: object, build: Callable[[Path], None], scope: Scope = Scope.CORPUS
-    ) -> Path:
-        return self.state.cache.folder(scope, *self._entry(name, key), build)
-
     def arrays(
         self,
         name: str,
@@ -106,15 +112,14 @@ class Task:
         compute: Callable[[], Mapping[str, ArrayLike]],
         scope: Scope = Scope.CORPUS,
     ) -> dict[str, np.ndarray]:
-        return self.state.cache.arrays(scope, *self._entry(name, key), compute)
-
-    def _entry(self, name: str, key: object) -> tuple[str, object]:
+        """A model or a result, kept in the store. `key` is all else that it depends on."""
         folder = f"models-{digest(self.relation.predicate)[:8]}/{name}"
-        return folder, (MODEL_VERSION, self.seed, dict(self.relation.settings), key)
+        key = (MODEL_VERSION, self.seed, dict(self.relation.settings), key)
+        return self.revision.cache.arrays(scope, folder, key, compute)
 
 
 @lru_cache(maxsize=4)
 def _reopen(
     root: Path, manifest: Manifest, relation: Relation, seed: int, query_folders: tuple[Path, ...]
 ) -> Task:
-    return Task(State(root, manifest), relation, seed, query_folders)
+    return Task(Revision(root, manifest), relation, seed, query_folders)

@@ -10,37 +10,29 @@ import numpy as np
 import polars as pl
 
 from kb.graph import terms
-from kb.graph.facts import tie_tables
 from kb.graph.lookup import write_lookup
 from kb.graph.matching import Rank
 from kb.graph.naming import Naming, in_language
-from kb.graph.relations import find_relation, new_relation
+from kb.graph.relations import relation_named
 from kb.graph.scan import GraphScan
 from kb.graph.snapshot import write_snapshot
+from kb.graph.table_facts import tie_tables
 from kb.profile import RDFS_LABEL, Profile, merge, recognise, shipped_profiles
 from kb.store.cache import save_arrays
-from kb.store.sources import scan
+from kb.store.manifest import Kind
+from kb.store.sources import Sources
 
 
 def build_graph(
-    folder: Path,
-    *,
-    rdf_parts: Sequence[Path],
-    persons: pl.DataFrame,
-    facts: pl.DataFrame,
-    type_lists: pl.DataFrame,
-    own_profiles: Sequence[Profile],
-    language: str,
+    folder: Path, sources: Sources, own_profiles: Sequence[Profile], language: str
 ) -> None:
     shipped = shipped_profiles()
-    graph = GraphScan(rdf_parts, merge(list(shipped.values()), own_profiles))
+    persons, facts, type_lists = map(sources.table, (Kind.PERSONS, Kind.FACTS, Kind.TYPES))
+    graph = GraphScan(sources.parts(Kind.RDF), merge(list(shipped.values()), own_profiles))
     written = sorted({*facts["relation"], *type_lists["relation"]})
     recognised = recognise(graph.predicate_counts, written)
     profile = merge([shipped[name] for name in recognised], own_profiles)
-    relations = {
-        text: find_relation(text, profile, graph.predicate_counts) or new_relation(text, profile)
-        for text in written
-    }
+    relations = {text: relation_named(text, profile, graph.predicate_counts) for text in written}
 
     naming = Naming(graph, profile, language)
     person_nodes = naming.add_persons(persons)
@@ -56,7 +48,11 @@ def build_graph(
 
     stored = pl.concat(pairs).unique()
     _write(folder, graph, naming, stored, person_nodes, profile, language)
-    summary = {"profiles": recognised, "relations": {k: v.predicate for k, v in relations.items()}}
+    summary = {
+        "profiles": recognised,
+        "relations": {text: relation.predicate for text, relation in relations.items()},
+        "with_facts": sorted(set(facts["relation"])),
+    }
     (folder / "graph.json").write_text(json.dumps(summary), "utf-8")
 
 
@@ -108,6 +104,7 @@ def _write(
     literals = pl.Series(
         [json.dumps(n, ensure_ascii=False) for n in labels["name"]], dtype=pl.String
     )
+    # What tables add to the RDF sources: their facts, and labels for new nodes.
     added = [
         facts.select(
             subject=term(facts["entity"]),
@@ -123,8 +120,3 @@ def _write(
     pl.concat(added).with_columns(graph=pl.lit(None, pl.String)).write_parquet(
         folder / "added.parquet"
     )
-
-
-def read_added_triples(folder: Path) -> pl.DataFrame:
-    """The triples that tables add to the RDF sources: their facts, and labels for new nodes."""
-    return scan(folder / "added.parquet").collect()

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 import polars as pl
 
+from kb.io.folding import fold
 from kb.profile import Profile
 
 _LOOKS_LIKE_ID = r"^(/\w+)+$|^\S+$"
@@ -23,13 +24,6 @@ class Rank(IntEnum):
     FOREIGN_LABEL = 5
     ALIAS = 6
     LOCAL_NAME = 7
-
-
-def fold(name: pl.Expr) -> pl.Expr:
-    """The form in which names are compared: no case, one Unicode form, spaces for underscores."""
-    lower = name.str.normalize("NFKC").str.to_lowercase()
-    plain = lower.str.replace_many({"_": " ", "ß": "ss", "ς": "σ", "’": "'", "“": '"', "”": '"'})
-    return plain.str.replace_all(r"\s{2,}|[^\S ]", " ").str.strip_chars()
 
 
 def id_iri(identifier: pl.Expr, namespace: str) -> pl.Expr:

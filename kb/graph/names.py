@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from kb.errors import UnknownNameError
 from kb.graph.lookup import Lookup, node_series
-from kb.graph.matching import Rank, best_candidates, find_candidates, fold
+from kb.graph.matching import Rank, best_candidates, find_candidates
 from kb.graph.snapshot import Snapshot
+from kb.io.folding import fold
 from kb.profile import Profile
 
 _PROBLEMS_SHOWN = 5

@@ -9,11 +9,12 @@ import numpy as np
 import polars as pl
 
 from kb.errors import InputError
-from kb.graph.matching import Rank, best_candidates, expand_iri, find_candidates, fold, id_iri
+from kb.graph.matching import Rank, best_candidates, expand_iri, find_candidates, id_iri
 from kb.graph.names import namesakes_message
 from kb.graph.scan import GraphScan
+from kb.io.folding import fold
+from kb.io.reporting import notify
 from kb.profile import Profile, is_iri
-from kb.progress import notify
 
 ENTITY = "urn:triplescore:entity:"
 TYPE = "urn:triplescore:type:"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from threading import Event
 
@@ -14,8 +15,11 @@ import polars as pl
 import pyoxigraph as ox
 
 from kb.graph import terms
+from kb.io.files import SEAL
 from kb.parallel import spread
-from kb.store.files import SEAL
+from kb.store.cache import Cache
+from kb.store.manifest import Kind, Scope
+from kb.store.sources import Sources, scan
 
 
 def clone(database: Path, to: Path) -> None:
@@ -30,9 +34,9 @@ def clone(database: Path, to: Path) -> None:
             shutil.copyfile(file, to / file.name)
 
 
-class Loader:
+class _Loader:
     def __init__(self, folder: Path) -> None:
-        self._store = ox.Store(folder)
+        self.store = ox.Store(folder)
 
     def add(self, quads: pl.DataFrame) -> None:
         named = quads.filter(pl.col("graph").is_not_null())
@@ -41,11 +45,11 @@ class Loader:
         if blank.height:
             # bulk_load would give blank nodes new names, which the snapshot would not know.
             parsed = ox.parse(terms.to_nquads(blank), ox.RdfFormat.N_QUADS, lenient=True)
-            self._store.bulk_extend(parsed)
+            self.store.bulk_extend(parsed)
             quads = quads.filter(~terms.has_blank_node())
         if quads.height:
             # Sources were validated when they were read, so the parser may skip its checks.
-            self._store.bulk_load(terms.to_nquads(quads), ox.RdfFormat.N_QUADS, lenient=True)
+            self.store.bulk_load(terms.to_nquads(quads), ox.RdfFormat.N_QUADS, lenient=True)
 
     def add_parts(self, parts: Sequence[Path], stop: Event | None = None) -> None:
         def add_part(part: Path) -> None:
@@ -56,17 +60,50 @@ class Loader:
         for _ in spread(add_part, parts, "Indexing for SPARQL"):
             pass
 
-    def close(self) -> None:
-        # Oxigraph has no close(): the database closes when its last reference goes.
-        del self._store
-
 
 @contextmanager
-def loading(folder: Path, start_from: Path | None) -> Iterator[Loader]:
+def _loading(folder: Path, start_from: Path | None) -> Iterator[_Loader]:
     if start_from:
         clone(start_from, folder)
-    loader = Loader(folder)
+    loader = _Loader(folder)
     try:
         yield loader
     finally:
-        loader.close()
+        # Oxigraph has no close(): the database closes when its last reference goes.
+        del loader.store
+
+
+class Databases:
+    """A revision's database at `path`, and the one of its RDF alone, from which that is made."""
+
+    def __init__(self, sources: Sources, cache: Cache, graph_folder: Callable[[], Path]) -> None:
+        self.sources = sources
+        self.cache = cache
+        self._graph_folder = graph_folder
+
+    def of_rdf(self, previous: Databases | None = None, stop: Event | None = None) -> Path:
+        """Sources that `previous` had are not read again."""
+
+        def build(folder: Path) -> None:
+            parts, start = self.sources.parts(Kind.RDF), None
+            done = set(previous.sources.digests(Kind.RDF) if previous else ())
+            if previous and done.issubset(self.sources.digests(Kind.RDF)):
+                start = previous.cache.find(Scope.RDF, "oxigraph", ox.__version__)
+                parts = [part for part in parts if not start or part.parent.name not in done]
+            with _loading(folder, start) as loader:
+                loader.add_parts(parts, stop)
+
+        return self.cache.folder(Scope.RDF, "oxigraph", ox.__version__, build)
+
+    @cached_property
+    def path(self) -> Path:
+        def build(folder: Path) -> None:
+            with _loading(folder, self.of_rdf()) as loader:
+                loader.add(scan(self._graph_folder() / "added.parquet").collect())
+                loader.add_parts(self.sources.parts(Kind.SAVED))
+
+        return self.cache.folder(Scope.SPARQL, "oxigraph", ox.__version__, build)
+
+    @cached_property
+    def store(self) -> ox.Store:
+        return ox.Store.read_only(str(self.path))

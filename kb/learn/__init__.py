@@ -1,1 +1,5 @@
-"""Learning algorithms over sparse features."""
+"""Estimators over sparse features. They know nothing of graphs."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -41,7 +41,7 @@ class LogisticFit:
     weights: np.ndarray
     intercept: float
     C: float
-    held_out: np.ndarray  # Each row's decision value from a model not trained on it, else NaN.
+    held_out: np.ndarray  # Each row's decision value from a model not trained on it.
     fold_weights: np.ndarray  # A row for each of those models.
     fold_of_row: np.ndarray
 
@@ -66,7 +66,7 @@ def fit_logistic_cv(
     fold_of_row = _stratified_folds(signs, folds)
     trains = fold_of_row != np.arange(folds)[:, None]
 
-    gram = _Gram(matrix, store=True)
+    gram = _Gram(matrix)
     costs = (grid[:, None, None] * trains).reshape(-1, n_rows)
     mixes, decisions = _minimise(gram, signs, costs, np.zeros_like(costs))
     held_out = decisions.reshape(-1, folds, n_rows)[:, fold_of_row, np.arange(n_rows)]
@@ -86,30 +86,14 @@ def fit_logistic_cv(
     )
 
 
-def fit_logistic(
-    X: Any, y: ArrayLike, *, C: float, sample_weight: ArrayLike | None = None
-) -> LogisticFit:
-    """Fit as `LogisticRegression(solver="liblinear", C=C)` does."""
-    matrix, signs = _checked_problem(X, y)
-    weights = np.ones_like(signs) if sample_weight is None else np.asarray(sample_weight, float)
-    if weights.shape != signs.shape or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise InputError("sample_weight must hold a finite, non-negative number for each row.")
-    costs = _checked_cs([C])[:, None] * weights
-    gram = _Gram(matrix, store=False)
-    mix = _minimise(gram, signs, costs, np.zeros_like(costs))[0][0]
-    no_folds = np.full(len(signs), np.nan), np.empty((0, matrix.shape[1])), np.empty(0, dtype=int)
-    return LogisticFit(matrix.T @ mix, float(mix.sum()), float(C), *no_folds)
-
-
 class _Gram:
     """Multiplies by XX' + 1: as a stored matrix where that pays, else through X itself."""
 
-    def __init__(self, matrix: sparse.csr_array, *, store: bool) -> None:
+    def __init__(self, matrix: sparse.csr_array) -> None:
         n_rows = matrix.shape[0]
-        self.rows = matrix.astype(np.float32) if store else matrix
+        self.rows = matrix.astype(np.float32)
         self.stored = None
-        pays = n_rows <= _MAX_GRAM_ROWS and n_rows**2 <= _GRAM_CELLS_PER_NON_ZERO * matrix.nnz
-        if store and pays:
+        if n_rows <= _MAX_GRAM_ROWS and n_rows**2 <= _GRAM_CELLS_PER_NON_ZERO * matrix.nnz:
             frequency = np.bincount(matrix.indices, minlength=matrix.shape[1])
             common = frequency > max(2, _DENSE_COLUMN_SHARE * n_rows)
             dense, rare = self.rows[:, common].toarray(), self.rows[:, ~common]

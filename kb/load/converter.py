@@ -7,9 +7,7 @@ abort. It imports nothing of kb, so that it starts at once.
 from __future__ import annotations
 
 import json
-import resource
 import sys
-from contextlib import suppress
 from typing import Any
 from xml.parsers import expat
 
@@ -45,9 +43,6 @@ def _convert(extension: str, base: str) -> tuple[int | None, str] | None:
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # a lower cap is in force already
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     if fault := _convert(*sys.argv[1:]):
         sys.stderr.write(json.dumps([fault[0], fault[1][:500]]))
         sys.exit(BAD_SYNTAX)

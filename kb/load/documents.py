@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import codecs
 import json
-import os
 import subprocess
-import sys
 from collections.abc import Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -16,17 +14,16 @@ from typing import IO
 import pyoxigraph as ox
 
 from kb.errors import InputError
+from kb.io.child import child_process
+from kb.io.streams import MAX_LINE_BYTES, long_lines, not_utf8, open_bytes
 from kb.load import converter
 from kb.load.statements import MAX_TRIPLE_TERMS, SKIP_ADVICE, is_too_nested, syntax_error
-from kb.load.streams import MAX_LINE_BYTES, long_lines, not_utf8, open_bytes
 
 MAX_EXPANSION = 1_000
 
 
 def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Generator[bytes]:
     """Close the result if it is not read to its end: that is what stops the converter."""
-    command = [sys.executable, "-P", converter.__file__, syntax.file_extension, base]
-    environment = {**os.environ, "RUST_BACKTRACE": "0"}
     pipe = subprocess.PIPE
     read = written = 0
 
@@ -37,13 +34,14 @@ def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Gen
                 read += len(chunk)
                 to.write(chunk)
 
+    command, memory = (converter.__file__, syntax.file_extension, base), converter.MAX_MEMORY_BYTES
     with (
-        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment) as child,
         ThreadPoolExecutor(1) as beside,
+        child_process(*command, memory=memory, stdin=pipe, stderr=pipe) as child,
     ):
         assert child.stdin and child.stdout and child.stderr
+        feeding = beside.submit(feed, child.stdin)
         try:
-            feeding = beside.submit(feed, child.stdin)
             while block := child.stdout.read(block_size) + child.stdout.readline(MAX_LINE_BYTES):
                 written += len(block)
                 if written > block_size + MAX_EXPANSION * read or _has_oversized_triple(block):
@@ -56,6 +54,7 @@ def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Gen
             child.wait()
         finally:
             child.kill()
+            wait([feeding])
     if child.returncode == converter.BAD_SYNTAX:
         line, message = json.loads(complaint.splitlines()[-1])
         raise syntax_error(path, line, message, _advice(syntax, message))

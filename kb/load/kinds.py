@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from kb.errors import InputError
 from kb.graph.relations import relation_of_type_list
+from kb.io.reporting import notify
+from kb.io.streams import plain_name
 from kb.load.rdf import rdf_format
-from kb.load.streams import plain_name
-from kb.progress import notify
 from kb.store.folder import MANIFEST
 from kb.store.manifest import Kind
 
@@ -21,7 +21,7 @@ _KNOWN = (
 )
 _BY_SUFFIX = {
     ".kb": Kind.FACTS,
-    ".train": Kind.LABELS,
+    ".train": Kind.HUMAN_SCORES,
     ".types": Kind.TYPES,
     ".sentences": Kind.SENTENCES,
 }

@@ -12,9 +12,9 @@ import polars as pl
 import pyoxigraph as ox
 
 from kb.graph.terms import QUAD_COLUMNS, no_quads, rename_blank_nodes
+from kb.io.streams import plain_name
 from kb.load.documents import convert
 from kb.load.statements import Reject, StatementReader
-from kb.load.streams import plain_name
 
 _BLOCK_BYTES = 64 << 20
 _LINE_FORMATS = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)

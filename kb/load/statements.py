@@ -9,7 +9,7 @@ from pathlib import Path
 import pyoxigraph as ox
 
 from kb.errors import InputError
-from kb.load.streams import MAX_LINE_BYTES, decode, line_blocks, long_lines
+from kb.io.streams import MAX_LINE_BYTES, decode, line_blocks, long_lines
 
 Reject = Callable[[int, bytes], None]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from kb.errors import InputError
-from kb.load.streams import decode, line_blocks, plain_name
-from kb.load.tables import read_table
+from kb.io.streams import decode, line_blocks, plain_name
+from kb.io.tables import read_table
 
 _BLOCK_BYTES = 16 << 20
 _BATCH_TEXTS = 20_000

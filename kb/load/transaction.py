@@ -16,27 +16,23 @@ import polars as pl
 
 from kb.errors import InputError
 from kb.graph.relations import local_name
+from kb.io import files
+from kb.io.reporting import notify
+from kb.io.streams import read_text
+from kb.io.tables import read_table
 from kb.load.kinds import File, find_files
 from kb.load.persons_cut import cut_to_persons
 from kb.load.rdf import read_rdf
-from kb.load.streams import read_text
-from kb.load.tables import read_table
 from kb.load.texts import read_sentences, read_texts
 from kb.profile import Profile, is_iri, merge, parse_profile, shipped_profiles
-from kb.progress import notify
 from kb.resources import SAMPLE
-from kb.state import State
-from kb.store import files, folder
+from kb.revision import Revision
+from kb.store import folder
 from kb.store.manifest import Kind, Manifest, Source
-from kb.store.sources import write_source
+from kb.store.sources import TABLE_COLUMNS, write_source
+from kb.text.corpus import corpus_of
 
 _LANGUAGE_TAG = r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*"
-_TABLE_COLUMNS = {
-    Kind.PERSONS: ("entity", "id"),
-    Kind.FACTS: ("entity", "type"),
-    Kind.TYPES: ("type",),
-    Kind.LABELS: ("entity", "type", "score"),
-}
 
 
 @dataclass(frozen=True)
@@ -170,7 +166,7 @@ def _read(root: Path, file: File, options: LoadOptions) -> Generator[pl.DataFram
         parse_profile(text, str(path))
         yield pl.DataFrame({"name": path.name, "text": text})
     else:
-        yield read_table(path, _TABLE_COLUMNS[kind], headings=[relation, local_name(relation)])
+        yield read_table(path, TABLE_COLUMNS[kind], headings=[relation, local_name(relation)])
 
 
 def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.DataFrame]:
@@ -186,7 +182,7 @@ def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.Dat
         quads = read_rdf(path, base=options.base, reject=reject if options.skip_bad_lines else None)
         batches: Iterable[pl.DataFrame] = quads
         if options.persons:
-            ids = read_table(options.persons, _TABLE_COLUMNS[Kind.PERSONS])["id"]
+            ids = read_table(options.persons, TABLE_COLUMNS[Kind.PERSONS])["id"]
             batches = cut_to_persons(quads, ids, _vocabulary(root, options), scratch)
         with closing(quads):
             for batch in batches:
@@ -207,7 +203,7 @@ def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.Dat
 
 def _vocabulary(root: Path, options: LoadOptions) -> Profile:
     """Every profile that could turn out to apply."""
-    own = State.open(root).own_profiles
+    own = Revision.open(root).own_profiles
     if options.profile:
         own = [parse_profile(read_text(options.profile), str(options.profile)), *own]
     return merge(list(shipped_profiles().values()), own)
@@ -215,16 +211,18 @@ def _vocabulary(root: Path, options: LoadOptions) -> Profile:
 
 def _commit(root: Path, before: Manifest, after: Manifest) -> None:
     """Derive everything first, so that whatever the sources clash on stops the load."""
-    state, stop = State(root, after), Event()
+    revision, stop = Revision(root, after), Event()
     with ThreadPoolExecutor(1) as beside:
         try:
-            database = beside.submit(state.rdf_database, State(root, before), stop)
-            state.snapshot  # noqa: B018
+            database = beside.submit(
+                revision.databases.of_rdf, Revision(root, before).databases, stop
+            )
+            revision.snapshot  # noqa: B018
             if after.of_kind(Kind.SENTENCES, Kind.TEXTS):
-                state.corpus  # noqa: B018
+                corpus_of(revision)
             database.result()
         finally:
             stop.set()
-    state.oxigraph_path  # noqa: B018
+    revision.databases.path  # noqa: B018
     if after != before:
         folder.commit(root, after)

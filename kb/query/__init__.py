@@ -1,17 +1,9 @@
-"""Find, compose, plan and run `.rq` files."""
+"""Feature queries: `.rq` files that say which features an entity or a pair has.
 
-from kb.query.block import FeatureBlock
-from kb.query.examples import PathExample, path_examples
-from kb.query.extraction import describe, estimate_seconds, extract
-from kb.query.library import FeatureQuery, QueryLibrary
+`QueryLibrary` finds them and `extract` runs them: on the `sparse` engine if they are one chain of
+edges, else on `oxigraph`. `syntax` reads their text, and `exploring` runs any other SPARQL.
+"""
 
-__all__ = [
-    "FeatureBlock",
-    "FeatureQuery",
-    "PathExample",
-    "QueryLibrary",
-    "describe",
-    "estimate_seconds",
-    "extract",
-    "path_examples",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

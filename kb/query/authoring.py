@@ -6,22 +6,20 @@ import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kb.errors import InputError
-from kb.query.compose import compose
+from kb.io.files import replacing
 from kb.query.extraction import describe, estimate_seconds, extract
-from kb.query.library import FeatureQuery, QueryLibrary
-from kb.query.prepare import prepare
-from kb.query.roles import replace_roles
-from kb.query.tokens import iri_of, prologue
+from kb.query.library import QueryLibrary
+from kb.query.prepare import prepare_query
+from kb.query.syntax.compose import compose
+from kb.query.syntax.feature_query import FeatureQuery
+from kb.query.syntax.roles import replace_roles
+from kb.query.syntax.tokens import iri_of, prologue
 from kb.resources import QUERIES
-from kb.store.files import replacing
-
-if TYPE_CHECKING:
-    from kb.state import State
+from kb.revision import Revision
 
 _SAMPLE_ROWS = 100
 _SAMPLE_SECONDS = 2.0
@@ -58,44 +56,47 @@ class Trial:
 
 
 def try_query(
-    state: State, query: FeatureQuery, entity: str | None = None, target: str | None = None
+    revision: Revision, query: FeatureQuery, entity: str | None = None, target: str | None = None
 ) -> Trial:
     """Run the query for the named entity and target, else for a sample of the store."""
-    prepared = prepare(state, query)
-    pairs = _sample_pairs(state, query)
+    prepared = prepare_query(revision, query)
+    pairs = _sample_pairs(revision, query)
     if entity is not None:
-        pairs[:, 0] = state.names.resolve([entity])
+        pairs[:, 0] = revision.names.resolve([entity])
     if target is not None:
-        pairs[:, 1] = state.names.resolve([target])
+        pairs[:, 1] = revision.names.resolve([target])
     pairs = np.unique(pairs if query.is_pair else pairs[:, [0, 0]], axis=0)
     pairs = np.random.default_rng(0).permutation(pairs)
-    expected = estimate_seconds(state, query, *pairs.T, budget=_SAMPLE_SECONDS)
+    expected = estimate_seconds(revision, query, *pairs.T, budget=_SAMPLE_SECONDS)
     if expected > _SAMPLE_SECONDS:
         pairs = pairs[: max(1, int(len(pairs) * _SAMPLE_SECONDS / expected))]
     started = time.perf_counter()
-    block = extract(state, query, *pairs.T)
+    block = extract(revision, query, *pairs.T)
     seconds = time.perf_counter() - started
 
     cells = block.matrix.tocoo()
     shown = np.unique(np.linspace(0, cells.nnz - 1, _FEATURES_SHOWN * bool(cells.nnz), dtype=int))
-    names = describe(state, query, [block.keys[column] for column in cells.col[shown]])
+    names = describe(revision, query, [block.keys[column] for column in cells.col[shown]])
     rows = [
-        ", ".join(state.names.labels(pair[: 1 + query.is_pair])) for pair in pairs[cells.row[shown]]
+        ", ".join(revision.names.labels(pair[: 1 + query.is_pair]))
+        for pair in pairs[cells.row[shown]]
     ]
     samples = list(zip(rows, names, cells.data[shown].tolist(), strict=True))
     engine = "sparse planner" if prepared.plan else "Oxigraph"
     return Trial(engine, prepared.reason, len(pairs), seconds, len(block.keys), samples)
 
 
-def _sample_pairs(state: State, query: FeatureQuery) -> np.ndarray:
+def _sample_pairs(revision: Revision, query: FeatureQuery) -> np.ndarray:
     """Rows likely to have answers: stored pairs, and ends of edges that the query names."""
-    snapshot, random = state.snapshot, np.random.default_rng(0)
-    sources = [state.stored_pairs(relation) for relation in state.relations()]
+    snapshot, random = revision.snapshot, np.random.default_rng(0)
+    sources = [
+        revision.relations.stored_pairs(relation) for relation in revision.relations.type_like()
+    ]
     if not query.is_pair or not sources:
         tokens = replace_roles(
-            compose(query, state.profile.prefixes), state, query.origin, keep_ignored=True
+            compose(query, revision.profile.prefixes), revision, query.origin, keep_ignored=True
         )
-        prefixes = {**state.profile.prefixes, **prologue(tokens)[0]}
+        prefixes = {**revision.profile.prefixes, **prologue(tokens)[0]}
         named = {iri_of(token, prefixes) or "" for token in tokens}
         for iri in sorted(named & snapshot.predicate_numbers.keys())[:10]:
             edges = np.column_stack(snapshot.edges(iri))

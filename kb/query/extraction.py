@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,23 +13,23 @@ from scipy import sparse
 from kb.errors import InputError, QueryError, UnknownNameError
 from kb.profile import ROLE
 from kb.query import limits
-from kb.query.block import FeatureBlock, Rows
-from kb.query.library import FeatureQuery, QueryLibrary
-from kb.query.oxigraph_engine import run_on_oxigraph, seconds_per_row
-from kb.query.prepare import prepare
-from kb.query.roles import meanings
-from kb.query.sparse_engine import run_plan
-from kb.query.terms import node_iri, node_term, readable
+from kb.query.feature_matrix import FeatureMatrix
+from kb.query.library import QueryLibrary
+from kb.query.oxigraph.engine import run_on_oxigraph, seconds_per_row
+from kb.query.prepare import prepare_query
+from kb.query.rows import Rows
+from kb.query.sparse.engine import run_plan
+from kb.query.syntax.feature_query import FeatureQuery
+from kb.query.syntax.roles import meanings
+from kb.query.syntax.terms import node_iri, node_term, readable
 from kb.resources import QUERIES
-
-if TYPE_CHECKING:
-    from kb.state import State
+from kb.revision import Revision
 
 _SAMPLE_ROWS = 50
 
 
 def extract(
-    state: State,
+    revision: Revision,
     query: FeatureQuery,
     entities: ArrayLike,
     targets: ArrayLike | None = None,
@@ -39,33 +39,35 @@ def extract(
     min_rows: int = 1,
     engine: Literal["auto", "oxigraph"] = "auto",
     timeout: float = limits.SECONDS_PER_ROW,
-) -> FeatureBlock:
+) -> FeatureMatrix:
     """One row of features for each entity, or for each entity and target.
 
     `hidden` holds (row, subject, predicate number, object): edges at the row's entity that the row
     must not see. No row sees the predicates in `without`. `timeout` is Oxigraph's, for each row.
     Features that fewer than `min_rows` rows have may be left out.
     """
-    rows = make_rows(state, query, entities, targets, hidden, without)
-    plan = prepare(state, query).plan
+    rows = make_rows(revision, query, entities, targets, hidden, without)
+    plan = prepare_query(revision, query).plan
     inside = np.arange(len(rows))
     if domain := query.metadata.get("domain"):
-        inside = np.flatnonzero(_in_domain(state, _classes(state, query, domain), rows))
+        inside = np.flatnonzero(_in_domain(revision, _classes(revision, query, domain), rows))
     asked = rows if len(inside) == len(rows) else rows.take(inside)
     if not len(asked):
-        return FeatureBlock(sparse.csr_array((len(rows), 0), dtype=np.float32), [])
+        return FeatureMatrix(sparse.csr_array((len(rows), 0), dtype=np.float32), [])
     if plan and engine == "auto":
-        block = run_plan(state, query, plan, asked, min_rows)
+        block = run_plan(revision, query, plan, asked, min_rows)
     else:
-        block = run_on_oxigraph(state, query, asked, timeout)
+        block = run_on_oxigraph(revision, query, asked, timeout)
     block = block.placed(inside, len(rows))
     if classes := query.metadata.get("range"):
-        block = block.where(_in_range(state, _classes(state, query, classes), block.keys, rows))
+        block = block.where(
+            _in_range(revision, _classes(revision, query, classes), block.keys, rows)
+        )
     return block
 
 
 def make_rows(
-    state: State,
+    revision: Revision,
     query: FeatureQuery,
     entities: ArrayLike,
     targets: ArrayLike | None,
@@ -78,7 +80,7 @@ def make_rows(
 
     def nodes(given: ArrayLike | None) -> np.ndarray:
         ids = np.asarray(given, dtype=np.int32)
-        if ids.ndim != 1 or ((ids < 0) | (ids >= state.snapshot.node_count)).any():
+        if ids.ndim != 1 or ((ids < 0) | (ids >= revision.snapshot.node_count)).any():
             raise InputError("Entities and targets are node numbers, as `names.resolve` gives.")
         return ids
 
@@ -87,7 +89,7 @@ def make_rows(
         nodes(entities),
         nodes(targets) if query.is_pair else None,
         edges[(edges >= 0).all(axis=1)],
-        tuple(iri for iri in without if iri in state.snapshot.predicate_numbers),
+        tuple(iri for iri in without if iri in revision.snapshot.predicate_numbers),
     )
     if rows.targets is not None and len(rows.targets) != len(rows):
         raise InputError(f"There are {len(rows)} entities but {len(rows.targets)} targets.")
@@ -96,45 +98,45 @@ def make_rows(
     return rows
 
 
-def _classes(state: State, query: FeatureQuery, text: str) -> list[str]:
+def _classes(revision: Revision, query: FeatureQuery, text: str) -> list[str]:
     """The terms of the classes in a `domain` or `range` line."""
     iris = []
     for name in filter(None, map(str.strip, text.split(", "))):
-        role = state.profile.expand(name).removeprefix(ROLE)
-        if role != name and role in state.profile.roles:
-            iris += [path[0][0] for path in meanings(role, state)]
+        role = revision.profile.expand(name).removeprefix(ROLE)
+        if role != name and role in revision.profile.roles:
+            iris += [path[0][0] for path in meanings(role, revision)]
             continue
         try:
-            iris += state.snapshot.iris(state.names.resolve([name]))
+            iris += revision.snapshot.iris(revision.names.resolve([name]))
         except UnknownNameError as error:
             problem = f"in its list of classes, which `, ` separates: {error}"
             raise QueryError.at(query.origin, None, problem) from None
     return list(map(node_term, iris))
 
 
-def _in_domain(state: State, classes: list[str], rows: Rows) -> np.ndarray:
+def _in_domain(revision: Revision, classes: list[str], rows: Rows) -> np.ndarray:
     query = QueryLibrary().get(QUERIES / "domains.rq")
-    found = extract(state, query, rows.entities, hidden=rows.hidden, without=rows.without)
+    found = extract(revision, query, rows.entities, hidden=rows.hidden, without=rows.without)
     return np.diff(found.aligned(sorted(set(classes))).indptr) > 0
 
 
-def _in_range(state: State, classes: list[str], keys: list[str], rows: Rows) -> np.ndarray:
+def _in_range(revision: Revision, classes: list[str], keys: list[str], rows: Rows) -> np.ndarray:
     """Which keys name no node outside the classes' domain."""
-    predicates = state.snapshot.predicate_numbers
+    predicates = revision.snapshot.predicate_numbers
     iris = {term: node_iri(term) for key in keys for term in key.split("\t")}
     nodes = {term: iri for term, iri in iris.items() if iri and iri not in predicates}
-    ids = state.snapshot.ids(list(nodes.values()))
+    ids = revision.snapshot.ids(list(nodes.values()))
     inside = ids >= 0
     asked = replace(rows, entities=ids[inside], targets=None, hidden=rows.hidden[:0])
-    inside[inside] = _in_domain(state, classes, asked)
+    inside[inside] = _in_domain(revision, classes, asked)
     outside = {term for term, is_inside in zip(nodes, inside, strict=True) if not is_inside}
     return np.array([outside.isdisjoint(key.split("\t")) for key in keys], dtype=bool)
 
 
-def describe(state: State, query: FeatureQuery, keys: Sequence[str]) -> list[str]:
+def describe(revision: Revision, query: FeatureQuery, keys: Sequence[str]) -> list[str]:
     """A readable name for each key, such as "neighbours: ^dbo:starring Black Swan"."""
     split = [[term for term in key.split("\t") if term] for key in keys]
-    names = readable(state, {term for terms in split for term in terms})
+    names = readable(revision, {term for terms in split for term in terms})
     spelt = {term: "^" if term == '"^"' else f"{name} " for term, name in names.items()}
     return [
         f"{query.name}: {''.join(map(spelt.__getitem__, terms)).rstrip()}" if terms else query.name
@@ -143,7 +145,7 @@ def describe(state: State, query: FeatureQuery, keys: Sequence[str]) -> list[str
 
 
 def estimate_seconds(
-    state: State,
+    revision: Revision,
     query: FeatureQuery,
     entities: ArrayLike,
     targets: ArrayLike | None = None,
@@ -155,8 +157,8 @@ def estimate_seconds(
 
     It is 0 for a planned query, and a lower bound if one row alone outlasts the budget.
     """
-    rows = make_rows(state, query, entities, targets, hidden, ())
-    if prepare(state, query).plan or not len(rows):
+    rows = make_rows(revision, query, entities, targets, hidden, ())
+    if prepare_query(revision, query).plan or not len(rows):
         return 0.0
     chosen = np.random.default_rng(0).choice(len(rows), min(_SAMPLE_ROWS, len(rows)), replace=False)
-    return len(rows) * seconds_per_row(state, query, rows.take(chosen), budget)
+    return len(rows) * seconds_per_row(revision, query, rows.take(chosen), budget)

@@ -4,81 +4,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from difflib import get_close_matches
-from functools import cached_property
 from pathlib import Path
 
 from kb.errors import QueryError
-from kb.load.streams import read_text
+from kb.io.streams import read_text
 from kb.query.limits import MAX_COMPOSITION_DEPTH, MAX_QUERY_CHARACTERS
-from kb.query.tokens import Token, check_size, prologue, tokenize
+from kb.query.syntax.feature_query import FeatureQuery, Use
+from kb.query.syntax.tokens import check_size, tokenize
 from kb.resources import QUERIES
-from kb.store.files import digest
 
 PathLike = str | os.PathLike[str]
 
 SCORING_METHODS = ("bokchoy", "best", "none")
 _METADATA = re.compile(r"#\+\s*([\w-]+)\s*:\s*(.*?)\s*")
 _USE = re.compile(r"([\w.-]+)(?:\s+of\s+[?$](\w+))?")
-
-
-@dataclass(frozen=True)
-class Use:
-    """A stored query that stands in place of a comment, asked of `subject`."""
-
-    query: FeatureQuery
-    subject: str
-
-
-@dataclass(frozen=True, eq=False)
-class FeatureQuery:
-    """A query as written. `uses` is keyed by the position of each `#+ use:` comment in `tokens`."""
-
-    name: str
-    path: Path | None
-    text: str = field(repr=False)
-    tokens: list[Token] = field(repr=False)
-    metadata: Mapping[str, str]
-    uses: Mapping[int, Use] = field(repr=False)
-
-    @property
-    def origin(self) -> str:
-        return str(self.path or self.name)
-
-    @property
-    def shipped(self) -> bool:
-        return self.path is not None and self.path.parent.resolve() == QUERIES.resolve()
-
-    @cached_property
-    def digest(self) -> str:
-        return digest(self.text, [use.query.digest for use in self.uses.values()])
-
-    @cached_property
-    def size(self) -> int:
-        return len(self.text) + sum(use.query.size for use in self.uses.values())
-
-    @cached_property
-    def depth(self) -> int:
-        return max((use.query.depth + 1 for use in self.uses.values()), default=0)
-
-    @cached_property
-    def variables(self) -> frozenset[str]:
-        names = {token.variable for token in self.tokens} - {""}
-        for use in self.uses.values():
-            names |= (use.query.variables - {"entity"}) | {use.subject}
-        return frozenset(names)
-
-    @property
-    def is_pair(self) -> bool:
-        return "target" in self.variables
-
-    @property
-    def form(self) -> str:
-        """The query's first keyword, such as SELECT."""
-        start = prologue(self.tokens)[1]
-        return self.tokens[start].symbol if start < len(self.tokens) else ""
 
 
 class QueryLibrary:

@@ -1,1 +1,5 @@
 """The store folder: its manifest, its sources, its caches and their locks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

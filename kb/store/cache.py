@@ -14,11 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from kb.progress import notify
-from kb.store import files
+from kb.io import files
+from kb.io.reporting import notify
 from kb.store.manifest import Manifest, Scope, Source
 
 VARIANTS_KEPT = 8
+# A model or a result as the cache keeps it.
+Arrays = dict[str, np.ndarray]
 
 
 class Cache:

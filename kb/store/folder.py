@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 
 from kb.errors import StoreError
-from kb.progress import notify
-from kb.store import files
+from kb.io import files
+from kb.io.reporting import notify
 from kb.store.manifest import Manifest, Scope
 
 MANIFEST = "store.json"

@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 from kb.errors import StoreError
+from kb.io.files import digest
 from kb.resources import ONTOLOGIES
-from kb.store.files import digest
 
 FORMAT = 1
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 
 
 class Kind(StrEnum):
@@ -22,7 +22,7 @@ class Kind(StrEnum):
     PERSONS = "persons"
     FACTS = "facts"
     TYPES = "types"
-    LABELS = "human scores"
+    HUMAN_SCORES = "human scores"
     SENTENCES = "sentences"
     TEXTS = "texts"
     PROFILE = "profile"

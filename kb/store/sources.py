@@ -11,9 +11,16 @@ from pathlib import Path
 import polars as pl
 
 from kb.errors import StoreError
-from kb.store import files
-from kb.store.manifest import Kind, Source
+from kb.io import files
+from kb.store.manifest import Kind, Manifest, Source
 
+TABLE_COLUMNS = {
+    Kind.PERSONS: ("entity", "id"),
+    Kind.FACTS: ("entity", "type"),
+    Kind.TYPES: ("type",),
+    Kind.HUMAN_SCORES: ("entity", "type", "score"),
+    Kind.PROFILE: ("name", "text"),
+}
 # Sentences are fetched one at a time for explanations, so their row groups are small.
 _ROW_GROUP = {Kind.SENTENCES: 2_000, Kind.TEXTS: 500}
 
@@ -49,13 +56,38 @@ def write_source(
     return source
 
 
-def source_parts(root: Path, source: Source) -> list[Path]:
-    folder = root / "sources" / source.digest
-    if not files.is_intact(folder):
-        raise StoreError(
-            f"The store's copy of {source.name} is damaged. Load that file again, or unload it."
-        )
-    return sorted(folder.glob("*.parquet"))
+class Sources:
+    """The content of the sources that one manifest lists."""
+
+    def __init__(self, root: Path, manifest: Manifest) -> None:
+        self._root = root
+        self._manifest = manifest
+
+    def parts_of(self, source: Source) -> list[Path]:
+        folder = self._root / "sources" / source.digest
+        if not files.is_intact(folder):
+            raise StoreError(
+                f"The store's copy of {source.name} is damaged. Load that file again, or unload it."
+            )
+        return sorted(folder.glob("*.parquet"))
+
+    def digests(self, kind: Kind) -> list[str]:
+        return [source.digest for source in self._manifest.of_kind(kind)]
+
+    def parts(self, *kinds: Kind) -> list[Path]:
+        return [part for source in self._manifest.of_kind(*kinds) for part in self.parts_of(source)]
+
+    def table(self, kind: Kind) -> pl.DataFrame:
+        """The rows of all tables of a kind, with their `file`, `line` and `relation`."""
+        origin = {"line": pl.Int32, "file": pl.String, "relation": pl.String}
+        tables = [
+            scan(self.parts_of(source))
+            .with_columns(file=pl.lit(source.name), relation=pl.lit(source.relation))
+            .collect()
+            for source in self._manifest.of_kind(kind)
+        ]
+        columns = {name: pl.Int8 if name == "score" else pl.String for name in TABLE_COLUMNS[kind]}
+        return pl.concat([pl.DataFrame(schema=columns | origin), *tables], how="diagonal")
 
 
 def scan(path: Path | list[Path]) -> pl.LazyFrame:

@@ -6,23 +6,20 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from kb.arrays import positions
 from kb.graph.lookup import Lookup, write_lookup
+from kb.io.reporting import notify
 from kb.parallel import spread
-from kb.progress import notify
+from kb.revision import Revision, per_revision
 from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope, Source
-from kb.store.sources import scan, source_parts
+from kb.store.sources import scan
 from kb.text.counting import count_words, mention_matrix
 from kb.text.tokens import MENTION, Tokens, join, tokenise
-
-if TYPE_CHECKING:
-    from kb.state import State
 
 
 class Corpus:
@@ -71,21 +68,22 @@ class Corpus:
                     yield text if "entity" in rows.columns else re.sub(MENTION, r"\2", text)
 
 
-def open_corpus(state: State) -> Corpus:
+@per_revision
+def corpus_of(revision: Revision) -> Corpus:
     kinds = (Kind.SENTENCES, Kind.TEXTS)
-    parts = state.parts(*kinds)
+    parts = revision.sources.parts(*kinds)
 
     def build(folder: Path) -> None:
-        sources = state.manifest.of_kind(*kinds)
-        counted = [_source_tokens(state, source) for source in sources]
+        sources = revision.manifest.of_kind(*kinds)
+        counted = [_source_tokens(revision, source) for source in sources]
         for source, tokens in zip(sources, counted, strict=True):
             if source.kind is Kind.TEXTS:
-                _report_unmatched(state, source, tokens.names)
+                _report_unmatched(revision, source, tokens.names)
         total = counted[0] if len(counted) == 1 else join(counted)
         sizes = [scan(part).select(pl.len()).collect().item() for part in parts]
-        write_corpus(folder, total, nodes_of_names(state, total.names), np.cumsum([0, *sizes]))
+        write_corpus(folder, total, nodes_of_names(revision, total.names), np.cumsum([0, *sizes]))
 
-    return Corpus(state.cache.folder(Scope.CORPUS, "corpus", None, build), parts)
+    return Corpus(revision.cache.folder(Scope.CORPUS, "corpus", None, build), parts)
 
 
 def write_corpus(folder: Path, total: Tokens, nodes: np.ndarray, part_starts: np.ndarray) -> None:
@@ -103,19 +101,22 @@ def write_corpus(folder: Path, total: Tokens, nodes: np.ndarray, part_starts: np
     write_lookup(pl.DataFrame({"word": total.words, "column": columns}), folder / "words")
 
 
-def nodes_of_names(state: State, names: pl.Series) -> np.ndarray:
-    nodes = state.names.candidates(names)
+def nodes_of_names(revision: Revision, names: pl.Series) -> np.ndarray:
+    nodes = revision.names.candidates(names)
     if (nodes.list.len() > 1).any():
         # Of namesakes, text is about the one that has a type to score.
-        typed = [state.graph_pairs(relation)[:, 0] for relation in state.relations()]
-        narrowed = state.names.candidates(names, np.concatenate([state.persons, *typed]))
+        typed = [
+            revision.relations.graph_pairs(relation)[:, 0]
+            for relation in revision.relations.type_like()
+        ]
+        narrowed = revision.names.candidates(names, np.concatenate([revision.persons, *typed]))
         nodes = pl.select(pl.when(nodes.list.len() > 1).then(narrowed).otherwise(nodes)).to_series()
     single = pl.when(nodes.list.len() == 1).then(nodes.list.first()).otherwise(-1)
     return pl.select(single).to_series().to_numpy()
 
 
-def _report_unmatched(state: State, source: Source, names: pl.Series) -> None:
-    unmatched = names.filter(nodes_of_names(state, names) < 0)
+def _report_unmatched(revision: Revision, source: Source, names: pl.Series) -> None:
+    unmatched = names.filter(nodes_of_names(revision, names) < 0)
     if len(unmatched):
         notify(
             f"{source.name}: {len(unmatched):,} of {len(names):,} entities, such as "
@@ -128,11 +129,11 @@ def _tokenise_part(part: Path) -> Tokens:
     return tokenise(scan(part).collect())
 
 
-def _source_tokens(state: State, source: Source) -> Tokens:
+def _source_tokens(revision: Revision, source: Source) -> Tokens:
     """Mentions go by name, not by node, so that a change to the graph does not undo this work."""
 
     def build(folder: Path) -> None:
-        parts = source_parts(state.root, source)
+        parts = revision.sources.parts_of(source)
         join(spread(_tokenise_part, parts, "Splitting words", portable=True)).save(folder)
 
-    return Tokens.open(state.cache.folder(source, "tokens", None, build))
+    return Tokens.open(revision.cache.folder(source, "tokens", None, build))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from kb.arrays import positions
-from triplescore.best.signals import logistic
-from triplescore.metrics import TOP_SCORE
+from triplescore.scale import TOP_SCORE
 
 # Prior precisions: how much evidence it takes to move each kind of number.
 _WEIGHT_PRECISION = 40.0
@@ -33,7 +33,7 @@ class Combiner:
     cuts: np.ndarray
     types: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
     offsets: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    """What a store's own labels say of each of `types`, beyond its features."""
+    """What a store's own human scores say of each of `types`, beyond its features."""
 
     @classmethod
     def fit(cls, expected: Mapping[str, float], matrix: np.ndarray, scores: np.ndarray) -> Combiner:
@@ -42,8 +42,17 @@ class Combiner:
         start = cls(list(expected), matrix.mean(axis=0), scales, weights, _EVEN_CUTS)
         return start._most_probable(matrix, scores, None, _WEIGHT_PRECISION, _GAP_PRECISION)
 
+    def covering(self, expected: Mapping[str, float]) -> Combiner:
+        """For exactly these inputs. One that it was not fitted on has its expected weight."""
+        rows = np.column_stack([self.means, self.scales, self.weights]).tolist()
+        known = dict(zip(self.names, rows, strict=True))
+        means, scales, weights = np.transpose(
+            [known.get(n, [0, 1, w]) for n, w in expected.items()]
+        )
+        return replace(self, names=list(expected), means=means, scales=scales, weights=weights)
+
     def refine(self, matrix: np.ndarray, scores: np.ndarray, types: np.ndarray) -> Combiner:
-        """Move towards one relation's labels, only as far as their number warrants."""
+        """Move towards one relation's human scores, only as far as their number warrants."""
         if not len(scores):
             return self
         precisions = _REFINED_WEIGHT_PRECISION, _REFINED_GAP_PRECISION
@@ -57,7 +66,7 @@ class Combiner:
 
     def distribution(self, matrix: np.ndarray, types: np.ndarray) -> np.ndarray:
         strength = self.contributions(matrix).sum(axis=1) + self.offsets_of(types)
-        return np.diff(logistic(self.cuts - strength[:, None]), prepend=0, append=1, axis=1)
+        return np.diff(expit(self.cuts - strength[:, None]), prepend=0, append=1, axis=1)
 
     def _most_probable(
         self,
@@ -95,8 +104,8 @@ class Combiner:
             strength = forward @ numbers[:count]
             edges = np.concatenate([[-np.inf], cuts_of(numbers), [np.inf]])
             upper, lower = (
-                logistic(edges[scores + 1] - strength),
-                logistic(edges[scores] - strength),
+                expit(edges[scores + 1] - strength),
+                expit(edges[scores] - strength),
             )
             chance = upper - lower + 1e-12
             up, down = upper * (1 - upper) / chance, lower * (1 - lower) / chance

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from triplescore.candidates import Candidates
-from triplescore.metrics import TOLERANCE, TOP_SCORE
+from triplescore.scale import TOLERANCE, TOP_SCORE
 
 LEVELS = np.arange(TOP_SCORE + 1)
 # In points of score: what it costs to miss by more than 2, and to get an entity's order all wrong.

@@ -6,23 +6,23 @@ import numpy as np
 import polars as pl
 
 from triplescore.candidates import Candidates, pair_keys
-from triplescore.mentions import find_mentions, find_types, is_described
-from triplescore.method import Columns
+from triplescore.evidence import Observations
 from triplescore.task import Task
 from triplescore.triggers import PAPER_KINDS
+from triplescore.triggers.mentions import find_mentions, find_types, is_described
 
 # "German-born" and "of German descent" say where someone came from, more than what they are.
 _ORIGIN = r"^[- ](born|descent|origin|ancestry|extraction|heritage)\b"
 
 
-def description_clues(task: Task, candidates: Candidates) -> Columns:
+def description_clues(task: Task, candidates: Candidates) -> Observations:
     # Other kinds of trigger word only hint at the type: "director" for a film director.
     everything = find_mentions(task, candidates).with_columns(
         names=pl.col("kind").is_in(PAPER_KINDS)
     )
     found = everything.drop_nulls("row")
     named = found.filter("names")
-    texts = pl.Series(task.state.names.descriptions(named["entity"].to_numpy()), dtype=pl.String)
+    texts = pl.Series(task.revision.names.descriptions(named["entity"].to_numpy()), dtype=pl.String)
     is_origin = pl.lit(texts).str.slice(pl.col("end"), 12).str.contains(_ORIGIN)
     # An origin counts as named after all else in its description.
     place = pl.col("start") + is_origin * texts.str.len_chars()
@@ -48,7 +48,7 @@ def description_clues(task: Task, candidates: Candidates) -> Columns:
 def _in_qualifier(task: Task, candidates: Candidates) -> np.ndarray:
     """Whether the type is what tells the entity from its namesakes, as in "Sam Lee (actor)"."""
     entities = np.unique(candidates.entities)
-    labels = pl.Series(task.state.names.labels(entities), dtype=pl.String)
+    labels = pl.Series(task.revision.names.labels(entities), dtype=pl.String)
     qualifiers = labels.str.extract(r"\(([^()]+)\)$").fill_null("")
     found = find_types(task, qualifiers.to_list(), candidates.types)
     keys = pair_keys(entities[found["text"].to_numpy()], found["type"].to_numpy())

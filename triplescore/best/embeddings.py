@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from kb.errors import InputError
-from kb.parallel import spread
-from kb.store.manifest import Scope
+from kb import InputError, spread
+from kb.store import Scope
 from triplescore.candidates import Candidates
 from triplescore.task import Task
 
 HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
+_NEEDS_EXTRA = "Embeddings need an extra: pip install '.[embeddings]'."
 MAX_TOKENS = 96
 _TEXTS_PER_JOB = 100
 _FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -27,16 +27,18 @@ class SentenceModel:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self.key: object = HUB_MODEL
-        if folder:
-            self.key = [(str(path.resolve()), path.stat().st_mtime_ns) for path in self._files()]
+        # A file from the hub resolves to a name that is made from its content.
+        self.key = [(str(path.resolve()), path.stat().st_mtime_ns) for path in self._files()]
 
     def _files(self) -> list[Path]:
         if self._folder is None:
-            from huggingface_hub import hf_hub_download
-
             try:
-                return [Path(hf_hub_download(HUB_MODEL, name)) for name in _FILES]
+                from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+                kept = {name: try_to_load_from_cache(HUB_MODEL, name) for name in _FILES}
+                return [Path(kept[name] or hf_hub_download(HUB_MODEL, name)) for name in _FILES]
+            except ImportError:
+                raise InputError(_NEEDS_EXTRA) from None
             except Exception as error:  # the hub's client raises many kinds
                 problem = f"{HUB_MODEL} could not be downloaded ({error})."
                 raise InputError(f"{problem} Give --embeddings a folder that holds it.") from None
@@ -57,7 +59,7 @@ class SentenceModel:
 
             tokenizer_file, model_file = self._files()
         except ImportError:
-            raise InputError("Embeddings need an extra: pip install '.[embeddings]'.") from None
+            raise InputError(_NEEDS_EXTRA) from None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         try:
@@ -88,7 +90,7 @@ def embedding_similarity(task: Task, model: SentenceModel, candidates: Candidate
     """The cosine of the type's label with the entity's description, or else with its name."""
 
     def compute() -> dict[str, np.ndarray]:
-        names = task.state.names
+        names = task.revision.names
         entities, entity_rows = np.unique(candidates.entities, return_inverse=True)
         texts = zip(names.descriptions(entities), names.labels(entities), strict=True)
         vectors = model.embed([description or name for description, name in texts])

@@ -2,54 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kb.base import PathLike
-from kb.store.manifest import Kind, Scope
-from kb.text.descriptions import description_corpus
-from triplescore.best import default, support
+from kb import PathLike
+from kb.store import Arrays, Kind, Scope
+from kb.text import corpus_of, description_corpus
+from triplescore.best import shipped
 from triplescore.best.combiner import Combiner
-from triplescore.best.company import fit_company, holders_of, naming_rate
 from triplescore.best.decoding import LEVELS, decode
 from triplescore.best.description_clues import description_clues
 from triplescore.best.embeddings import SentenceModel, embedding_similarity
-from triplescore.best.features import EMBEDDING_FEATURES, FEATURES, combiner_features
+from triplescore.best.inputs import TOPICS, combiner_inputs, inputs_of, signals_of
 from triplescore.best.prominence import fit_prominence, prominence
-from triplescore.best.signals import design, scorer_signals
 from triplescore.best.text_clues import topic_similarity, trigger_counts
+from triplescore.best.truth import chance_of_truth, fit_truth
+from triplescore.best.type_statistics import count_types, holders_of, naming_rate
 from triplescore.candidates import Candidates
-from triplescore.labels import loaded_scores
-from triplescore.method import Columns, Evidence, Labelled, Method
-from triplescore.scorers.base import Scorer
-from triplescore.scorers.path_ranking import PathRanking
+from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence, Verdict
+from triplescore.human_scores import loaded_scores
+from triplescore.method import Method
+from triplescore.scorers import find_scorers
 from triplescore.scorers.scoring_queries import refuse_slow_queries, scoring_queries
-from triplescore.scorers.semantic import SemanticForests
-from triplescore.scorers.word_classification import (
-    DescriptionClassification,
-    HolderClassification,
-    WordClassification,
-)
-from triplescore.scorers.word_counting import WordCounting
-from triplescore.scorers.word_mle import WordMLE
+from triplescore.scorers.signals import design
 from triplescore.task import Task
+from triplescore.triggers import KINDS, lexicon_key
 
-_TEXT_SCORERS = (
-    WordClassification,
-    WordCounting,
-    WordMLE,
-    HolderClassification,
-    DescriptionClassification,
-)
+_REASONS_SHOWN = 6
 
 
 class Best(Method[Combiner]):
     name = "best"
+    trigger_kinds = KINDS
 
     def __init__(
         self,
@@ -62,20 +53,22 @@ class Best(Method[Combiner]):
         self.queries = [query for query in scoring_queries(task) if query.name != without_query]
         if not allow_slow:
             refuse_slow_queries(task, self.queries)
-        scorers: list[Scorer] = [kind(task, held_out=True) for kind in _TEXT_SCORERS]
-        for kind, is_pair in ((PathRanking, True), (SemanticForests, False)):
-            own = tuple(query for query in self.queries if query.is_pair == is_pair)
-            scorers.append(kind(task, True, own))
-        super().__init__(task, scorers)
+        kinds = find_scorers(self.name)
+        super().__init__(task, [kind(task, True, tuple(self.queries)) for kind in kinds])
         self.sentence_model = None
         if embeddings:
             self.sentence_model = SentenceModel(None if embeddings is True else Path(embeddings))
-        self.expected_weights = FEATURES | (EMBEDDING_FEATURES if embeddings else {})
+        self.inputs = inputs_of(self.scorers, bool(embeddings))
+        self.expected_weights = {name: weight for name, weight, _ in self.inputs}
+        self._classifiers = [scorer.name for scorer in self.scorers if scorer.is_probability]
+        self._key = lexicon_key(), [(scorer.name, scorer.key) for scorer in self.scorers]
+        default = shipped.default_combiner(with_embeddings=bool(embeddings))
+        self._default = default.covering(self.expected_weights)
 
-    def clues(self, candidates: Candidates) -> Columns:
-        task, corpus = self.task, self.task.state.corpus
+    def clues(self, candidates: Candidates) -> Observations:
+        task, corpus = self.task, corpus_of(self.task.revision)
         rows = corpus.rows(candidates.entities)
-        descriptions = description_corpus(task.state)
+        descriptions = description_corpus(task.revision)
         return description_clues(task, candidates) | {
             "words": np.append(np.diff(corpus.counts.indptr), 0)[rows],
             "trigger_count": trigger_counts(task, candidates),
@@ -83,116 +76,113 @@ class Best(Method[Combiner]):
             "description_topic": topic_similarity(task, descriptions, Scope.GRAPH, candidates),
         }
 
-    @cached_property
-    def _scorer_keys(self) -> list[object]:
-        return [scorer.key for scorer in self.scorers]
+    def _model(self, name: str, fit: Callable[[Observations], Arrays]) -> Arrays:
+        observed = self.stored_observations
+        return self.task.arrays(f"best/{name}", self._key, lambda: fit(observed))
 
     @cached_property
-    def _company(self) -> Columns:
-        task, raw = self.task, self.stored_columns
-        return task.arrays("best/company", None, lambda: fit_company(task, raw))
+    def _statistics(self) -> Arrays:
+        return self._model("type-statistics", partial(count_types, self.task))
 
     @cached_property
-    def _prominence(self) -> Columns:
-        task, raw = self.task, self.stored_columns
-        return task.arrays(
-            "best/prominence",
-            self._scorer_keys,
-            lambda: fit_prominence(task.stored, raw, task.random("prominence")),
+    def _prominence(self) -> Arrays:
+        stored, random = self.task.stored, self.task.random("prominence")
+        return self._model(
+            "prominence", partial(fit_prominence, self.scorers, stored, random=random)
         )
 
     @cached_property
-    def _support(self) -> Columns:
-        task, raw = self.task, self.stored_columns
-        return task.arrays(
-            "best/support",
-            self._scorer_keys,
-            lambda: support.fit_support(task, self._company, raw, self.observe),
-        )
+    def _truth(self) -> Arrays:
+        fit = partial(fit_truth, self.task, self._classifiers, self._statistics)
+        return self._model("truth", partial(fit, observe=self.observe))
 
     def complete(self, evidence: Evidence) -> Evidence:
         """Add what follows from the raw evidence: `features`, and the chance that it is `true`."""
-        candidates, raw = evidence.candidates, dict(evidence.columns)
+        candidates, raw = evidence.candidates, dict(evidence.observed)
         if self.sentence_model and "embedding" not in raw:
             raw["embedding"] = embedding_similarity(self.task, self.sentence_model, candidates)
-        signals = scorer_signals(raw, candidates)
-        features = combiner_features(
+        inputs = combiner_inputs(
+            self.scorers,
             raw,
             candidates,
-            prominence(self._prominence, candidates, signals),
-            holders_of(self._company, candidates.types),
-            naming_rate(self._company, candidates.types),
+            prominence(self._prominence, candidates, signals_of(self.scorers, raw, candidates)),
+            holders_of(self._statistics, candidates.types),
+            naming_rate(self._statistics, candidates.types),
         )
-        raw["features"] = design(features, list(self.expected_weights))
-        raw["true"] = support.chance_of_truth(
-            self._support, self._company, candidates, raw, evidence.is_stored
+        raw["features"] = design(inputs, list(self.expected_weights))
+        raw["true"] = chance_of_truth(
+            self._truth, self._classifiers, self._statistics, candidates, raw, evidence.is_stored
         )
-        return replace(evidence, columns=raw)
+        return replace(evidence, observed=raw)
 
-    def fit_default(self, labelled: Sequence[Labelled]) -> Combiner:
-        """A combiner for any relation, from the labels of several."""
-        matrix = np.concatenate([_asked_features(part) for part in labelled])
-        scores = np.concatenate([part.scores for part in labelled])
+    def fit_default(self, scored: Sequence[ScoredEvidence]) -> Combiner:
+        """A combiner for any relation, from the human scores of several."""
+        matrix = np.concatenate([_asked_features(part) for part in scored])
+        scores = np.concatenate([part.scores for part in scored])
         return Combiner.fit(self.expected_weights, matrix, scores)
 
     def default_saw(self, entities: np.ndarray) -> np.ndarray:
-        return default.was_fitted_on(self.task.state.names.labels(entities))
+        return shipped.was_fitted_on(self.task.revision.names.labels(entities))
 
-    def fit(self, labelled: Labelled, start: Combiner | None = None) -> Combiner:
-        start = start or default.default_combiner(with_embeddings=bool(self.sentence_model))
-        types = labelled.evidence.candidates.types[labelled.evidence.asked]
-        return start.refine(_asked_features(labelled), labelled.scores, types)
+    def fit(self, scored: ScoredEvidence, start: Combiner | None = None) -> Combiner:
+        types = scored.evidence.candidates.types[scored.evidence.asked]
+        return (start or self._default).refine(_asked_features(scored), scored.scores, types)
 
     @cached_property
     def fitted(self) -> Combiner:
-        shipped = default.default_combiner(with_embeddings=bool(self.sentence_model))
-
-        def refine() -> Columns:
-            refined = self.fit(self.labelled(loaded_scores(self.task)))
+        def refine() -> Arrays:
+            refined = self.fit(self.scored(loaded_scores(self.task)))
             return {
                 name: getattr(refined, name) for name in ("weights", "cuts", "types", "offsets")
             }
 
-        labels = [source.digest for source in self.task.state.manifest.of_kind(Kind.LABELS)]
+        human = self.task.revision.sources.digests(Kind.HUMAN_SCORES)
         model = self.sentence_model and self.sentence_model.key
-        key = (self._scorer_keys, labels, shipped.to_json(), model)
-        return replace(shipped, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
+        key = (self._key, human, self._default.to_json(), model)
+        return replace(self._default, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
 
-    def distribution(self, evidence: Evidence, fit: Combiner) -> np.ndarray:
-        return _distributions(evidence, fit)[1]
-
-    def judge(self, evidence: Evidence, fit: Combiner) -> Columns:
-        raw, (if_true, distribution) = evidence.columns, _distributions(evidence, fit)
+    def judge(self, evidence: Evidence, fit: Combiner) -> Verdict:
+        raw, (if_true, distribution) = evidence.observed, _distributions(evidence, fit)
         expected = (distribution * LEVELS).sum(axis=1)
-        # The path forest answers even where there is no path, from how often that means "false".
-        informed = [s.name for s in self.scorers if not isinstance(s, PathRanking)]
-        has_evidence = ~np.isnan([raw[name] for name in informed]).all(axis=0)
+        spread = np.sqrt((distribution * (LEVELS - expected[:, None]) ** 2).sum(axis=1))
+        answers = [~np.isnan(raw[s.name]) for s in self.scorers if not s.always_answers]
+        has_evidence = np.any(
+            [*answers, raw["described"], raw["in_qualifier"], raw["words"]], axis=0
+        )
+        score = decode(if_true, raw["true"], evidence.candidates)
+        return Verdict(score, expected, spread, has_evidence)
+
+    def breakdown(self, evidence: Evidence) -> dict[str, Any]:
+        combiner, (row,) = self.fitted, evidence.asked
+        weights: Counter[str] = Counter()
+        parts = combiner.contributions(evidence.observed["features"][row])
+        for (_, _, reason), weight in zip(self.inputs, parts.tolist(), strict=True):
+            weights.update({reason: weight})
+        offset = combiner.offsets_of(evidence.candidates.types[evidence.asked]).item()
+        weights.update({"human scores of this type": offset})
+        strongest = sorted(weights.items(), key=lambda item: -abs(item[1]))[:_REASONS_SHOWN]
         return {
-            "score": decode(if_true, raw["true"], evidence.candidates),
-            "expected": expected,
-            "spread": np.sqrt((distribution * (LEVELS - expected[:, None]) ** 2).sum(axis=1)),
-            "has_evidence": has_evidence
-            | raw["described"]
-            | raw["in_qualifier"]
-            | (raw["words"] > 0),
+            "distribution": _distributions(evidence, combiner)[1][row].tolist(),
+            "chance_true": float(evidence.observed["true"][row]),
+            "reasons": [Reason(*item) for item in strongest if item[1]],
         }
 
-    def variants(self, scores: pl.DataFrame) -> Iterator[tuple[str, Labelled]]:
-        """The labelled evidence with one scorer, one kind of clue or one query file left out."""
-        whole = self.labelled(scores)
-        raw = whole.evidence.columns
+    def variants(self, scores: pl.DataFrame) -> Iterator[tuple[str, ScoredEvidence]]:
+        """The scored evidence with one scorer, one kind of clue or one query file left out."""
+        whole = self.scored(scores)
+        raw = whole.evidence.observed
         silenced = {scorer.title: [scorer.name] for scorer in self.scorers}
         silenced["trigger words"] = [
             *("named_at", "named_in_first", "hinted", "hinted_in_first"),
             *("any_named_in_first", "in_qualifier", "trigger_count"),
         ]
-        silenced["topics"] = ["text_topic", "description_topic"]
+        silenced["topics"] = list(TOPICS)
         if self.sentence_model:
             silenced["embeddings"] = ["embedding"]
 
-        def changed(columns: Columns) -> Labelled:
-            evidence = replace(whole.evidence, columns=raw | columns)
-            return Labelled(self.complete(evidence), whole.scores)
+        def changed(columns: Observations) -> ScoredEvidence:
+            evidence = replace(whole.evidence, observed=raw | columns)
+            return ScoredEvidence(self.complete(evidence), whole.scores)
 
         for title, names in silenced.items():
             blank = {
@@ -210,10 +200,10 @@ class Best(Method[Combiner]):
 
 def _distributions(evidence: Evidence, fit: Combiner) -> tuple[np.ndarray, np.ndarray]:
     """Over 0-7: if the pair is true, and with the chance that it is not."""
-    if_true = fit.distribution(evidence.columns["features"], evidence.candidates.types)
-    true = evidence.columns["true"][:, None]
+    if_true = fit.distribution(evidence.observed["features"], evidence.candidates.types)
+    true = evidence.observed["true"][:, None]
     return if_true, true * if_true + (1 - true) * (LEVELS == 0)
 
 
-def _asked_features(labelled: Labelled) -> np.ndarray:
-    return labelled.evidence.columns["features"][labelled.evidence.asked]
+def _asked_features(scored: ScoredEvidence) -> np.ndarray:
+    return scored.evidence.observed["features"][scored.evidence.asked]

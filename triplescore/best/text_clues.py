@@ -8,12 +8,11 @@ import numpy as np
 import polars as pl
 
 from kb.arrays import positions
-from kb.store.manifest import Scope
-from kb.text.corpus import Corpus
-from kb.text.tokens import WORD
+from kb.store import Scope
+from kb.text import WORD, Corpus, corpus_of
 from triplescore.candidates import Candidates
 from triplescore.scorers import words
-from triplescore.task import Task
+from triplescore.task import MODEL_VERSION, Task
 from triplescore.triggers import triggers_of
 
 TOPICS = 32
@@ -38,12 +37,12 @@ def _columns_of(
 
 def trigger_counts(task: Task, candidates: Candidates) -> np.ndarray:
     """How many of the words in the entity's associated text are trigger words of the type."""
-    corpus, by_type = task.state.corpus, candidates.by_type()
+    corpus, by_type = corpus_of(task.revision), candidates.by_type()
     rows = corpus.rows(candidates.entities)
     counts = np.full(len(candidates), np.nan)
     if (rows < 0).all():
         return counts
-    labels = task.state.names.labels([type for type, _ in by_type])
+    labels = task.revision.names.labels([type for type, _ in by_type])
     phrases = [[trigger.phrase for trigger in triggers_of(label)] for label in labels]
     for (_, own), columns in zip(by_type, _columns_of(corpus, phrases, whole=True), strict=True):
         own = own[rows[own] >= 0]
@@ -92,10 +91,9 @@ def topic_similarity(
     rows, by_type = corpus.rows(candidates.entities), candidates.by_type()
     if (rows < 0).all():
         return similarity
-    model = task.state.cache.arrays(
-        scope, "topics", task.seed, lambda: _fit_topics(corpus, task.seed)
-    )
-    labels = task.state.names.labels([type for type, _ in by_type])
+    key = MODEL_VERSION, task.seed
+    model = task.revision.cache.arrays(scope, "topics", key, lambda: _fit_topics(corpus, task.seed))
+    labels = task.revision.names.labels([type for type, _ in by_type])
     names = [[t.phrase for t in triggers_of(label) if t.kind == "name"] for label in labels]
     for (_, own), columns in zip(by_type, _columns_of(corpus, names, whole=False), strict=True):
         known = positions(model["columns"], columns)

@@ -1,4 +1,4 @@
-"""The `kb` command. Each file in `commands/` adds itself, and imports heavy code only when run."""
+"""The `kb` command. Each file in `commands/` is found, and imports heavy code only when run."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from importlib import import_module
 
 import typer
 
-from kb.errors import KbError
+from kb import KbError
 from triplescore.cli import commands
 from triplescore.cli.output import printable
 
@@ -30,7 +30,11 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(app)
+        command = getattr(import_module(f"{commands.__name__}.{module.name}"), module.name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=module.name)
+        else:
+            app.command()(command)
     return app
 
 

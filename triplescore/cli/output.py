@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from kb.errors import InputError
-from kb.store.files import check_output, replacing
+from kb import InputError
+from kb.io import check_output, replacing
 
 if TYPE_CHECKING:
     import polars as pl

@@ -1,4 +1,4 @@
-"""Grade scores against human ones, never on an entity whose labels a model was fitted on."""
+"""Grade scores against human ones, never on an entity whose scores a model was fitted on."""
 
 from __future__ import annotations
 
@@ -9,13 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from kb.base import KnowledgeBase, PathLike
-from kb.errors import InputError
-from kb.store.manifest import Kind
+from kb import InputError, KnowledgeBase, PathLike
+from kb.store import Kind
 from triplescore.evaluation.cross_validation import predict_out_of_sample
 from triplescore.evaluation.predictions import match_predictions
 from triplescore.evaluation.summary import summarise
-from triplescore.labels import read_scores
+from triplescore.human_scores import read_scores
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,13 @@ def evaluate(
     if gold:
         human = pl.concat(read_scores(Path(path), relation) for path in gold)
     else:
-        human = base.state.table(Kind.LABELS)
+        human = base.revision.sources.table(Kind.HUMAN_SCORES)
         if relation:
-            wanted = base.state.relation(relation).predicate
+            wanted = base.revision.relations.get(relation).predicate
             own = [
-                r for r in human["relation"].unique() if base.state.relation(r).predicate == wanted
+                r
+                for r in human["relation"].unique()
+                if base.revision.relations.get(r).predicate == wanted
             ]
             human = human.filter(pl.col("relation").is_in(own))
     if human.is_empty():

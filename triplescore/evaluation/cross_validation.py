@@ -1,4 +1,4 @@
-"""Score labelled triples with models that were not fitted on their entities' labels."""
+"""Score triples with models that were not fitted on their entities' human scores."""
 
 from __future__ import annotations
 
@@ -9,15 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.base import KnowledgeBase
-from kb.errors import InputError
-from kb.progress import notify, progress
-from kb.store.manifest import Kind
-from triplescore.best.method import Best
-from triplescore.ensemble import Bokchoy
-from triplescore.labels import SCORED_COLUMNS, loaded_scores, resolve_scores
-from triplescore.method import Labelled, Method
-from triplescore.scorer import TripleScorer
+from kb import InputError, KnowledgeBase
+from kb.io import notify, progress
+from kb.store import Kind
+from triplescore.api import TripleScorer
+from triplescore.human_scores import SCORED_COLUMNS, loaded_scores, resolve_scores
+from triplescore.method import Method, ScoredEvidence
 
 FOLDS = 10
 
@@ -26,7 +23,7 @@ FOLDS = 10
 class _Relation:
     """One relation's rows: those to grade, then those loaded. A triple can be among both."""
 
-    system: Method[Any]
+    method: Method[Any]
     rows: pl.DataFrame
     is_graded: np.ndarray
     default_saw: np.ndarray
@@ -35,17 +32,17 @@ class _Relation:
 def _prepare(
     base: KnowledgeBase, human: pl.DataFrame, options: Mapping[str, Any]
 ) -> list[_Relation]:
-    state = base.state
-    loaded = state.table(Kind.LABELS)["relation"]
-    names = {text: state.relation(text).name for text in {*human["relation"], *loaded}}
+    revision = base.revision
+    loaded = revision.sources.table(Kind.HUMAN_SCORES)["relation"]
+    names = {text: revision.relations.get(text).name for text in {*human["relation"], *loaded}}
     human = human.with_columns(pl.col("relation").replace(names))
 
     def prepare(name: str) -> _Relation:
-        system = TripleScorer(base, name, **options).system
-        graded = resolve_scores(system.task, human.filter(pl.col("relation") == name))
-        rows = pl.concat([graded, loaded_scores(system.task)])
+        method = TripleScorer(base, name, **options).method_
+        graded = resolve_scores(method.task, human.filter(pl.col("relation") == name))
+        rows = pl.concat([graded, loaded_scores(method.task)])
         is_graded = np.arange(rows.height) < graded.height
-        return _Relation(system, rows, is_graded, system.default_saw(rows["entity"].to_numpy()))
+        return _Relation(method, rows, is_graded, method.default_saw(rows["entity"].to_numpy()))
 
     relations = [prepare(name) for name in sorted(set(human["relation"]))]
     if any((relation.default_saw & relation.is_graded).any() for relation in relations):
@@ -57,7 +54,7 @@ def _prepare(
 def _held_out_entities(relations: list[_Relation], repeats: int) -> list[list[np.ndarray]]:
     """For each repeat, the entities of each fold.
 
-    Those whose labels nothing was fitted on form one more fold, and so get users' own scores.
+    Those whose scores nothing was fitted on form one more fold, and so get users' own scores.
     """
     entities = np.concatenate([relation.rows["entity"].to_numpy() for relation in relations])
     is_graded = np.concatenate([relation.is_graded for relation in relations])
@@ -66,14 +63,16 @@ def _held_out_entities(relations: list[_Relation], repeats: int) -> list[list[np
     unused = np.setdiff1d(entities[is_graded], used)
     if not len(used):
         return [[unused]]
-    task = relations[0].system.task
+    task = relations[0].method.task
     orders = (task.random("folds", repeat).permutation(used) for repeat in range(repeats))
     return [[f for f in (*np.array_split(order, FOLDS), unused) if len(f)] for order in orders]
 
 
-def _fits(relations: list[_Relation], labelled: list[Labelled], held_out: np.ndarray) -> list[Any]:
-    usable = [~np.isin(part.entities, held_out) for part in labelled]
-    parts = list(zip(relations, labelled, usable, strict=True))
+def _fits(
+    relations: list[_Relation], scored: list[ScoredEvidence], held_out: np.ndarray
+) -> list[Any]:
+    usable = [~np.isin(part.entities, held_out) for part in scored]
+    parts = list(zip(relations, scored, usable, strict=True))
     start = None
     if any(relation.default_saw[~keep].any() for relation, _, keep in parts):
         # The shipped default has seen graded entities, so it is made again without this fold.
@@ -81,53 +80,53 @@ def _fits(relations: list[_Relation], labelled: list[Labelled], held_out: np.nda
         pool = [part.only(_first_of_each_pair(part)) for part in pool]
         if not any(len(part.scores) for part in pool):
             raise InputError(
-                "The default combiner was fitted on this entity's labels, and there are no others "
-                "to fit it on again. Give labels of more entities."
+                "The default combiner was fitted on this entity's human scores, and there are no "
+                "others to fit it on again. Give scores of more entities."
             )
-        start = relations[0].system.fit_default(pool)
-    return [r.system.fit(part.only(keep & ~r.is_graded), start) for r, part, keep in parts]
+        start = relations[0].method.fit_default(pool)
+    return [r.method.fit(part.only(keep & ~r.is_graded), start) for r, part, keep in parts]
 
 
-def _first_of_each_pair(labelled: Labelled) -> np.ndarray:
-    return np.unique(labelled.evidence.asked, return_index=True)[1]
+def _first_of_each_pair(scored: ScoredEvidence) -> np.ndarray:
+    return np.unique(scored.evidence.asked, return_index=True)[1]
 
 
 def _predict(
     relations: list[_Relation],
     title: str,
-    labelled: list[Labelled],
+    scored: list[ScoredEvidence],
     folds: list[list[np.ndarray]],
     ablation: bool,
 ) -> Iterator[pl.DataFrame]:
     with progress(f"Cross-validating {title}", sum(map(len, folds))) as advance:
         for repeat, held_out_sets in enumerate(folds):
             for held_out in held_out_sets:
-                fits = _fits(relations, labelled, held_out)
-                for relation, part, fit in zip(relations, labelled, fits, strict=True):
+                fits = _fits(relations, scored, held_out)
+                for relation, part, fit in zip(relations, scored, fits, strict=True):
                     graded = part.only(relation.is_graded & np.isin(part.entities, held_out))
-                    for frame in _grade(relation.system, title, graded, fit, ablation):
+                    for frame in _grade(relation.method, title, graded, fit, ablation):
                         yield frame.with_columns(repeat=repeat)
                 advance(1)
 
 
 def _grade(
-    system: Method[Any], title: str, graded: Labelled, fit: Any, ablation: bool
+    method: Method[Any], title: str, graded: ScoredEvidence, fit: Any, ablation: bool
 ) -> Iterator[pl.DataFrame]:
     evidence, asked = graded.evidence, graded.evidence.asked
-    scores = {title: system.judge(evidence, fit)["score"]}
+    scores = {title: method.judge(evidence, fit).score}
     answered = np.zeros(len(evidence.candidates), dtype=bool)
-    if ablation and isinstance(system, Bokchoy):
-        scores |= system.ablations(evidence, fit)
-        answered[:] = ~np.isnan(list(system.votes(evidence).values())).any(axis=0)
+    if ablation and (variants := method.ablations(evidence, fit)):
+        scores |= variants
+        answered[:] = ~np.isnan(list(method.votes(evidence).values())).any(axis=0)
     rows = pl.DataFrame(
         {
             "entity": graded.entities,
             "type": evidence.candidates.types[asked],
             "human": graded.scores,
-            "described": evidence.columns["described"][asked],
+            "described": evidence.observed["described"][asked],
             "answered": answered[asked],
         }
-    ).with_columns(relation=pl.lit(system.task.relation.name))
+    ).with_columns(relation=pl.lit(method.task.relation.name))
     for name, values in scores.items():
         named = rows.with_columns(system=pl.lit(name), predicted=values[asked].astype(float))
         yield (named if name == title else named.filter("answered")).cast({"predicted": pl.Int64})
@@ -139,20 +138,16 @@ def predict_out_of_sample(
     relations = _prepare(base, human, options)
     folds = _held_out_entities(relations, repeats)
     scores = [relation.rows.select(SCORED_COLUMNS) for relation in relations]
-    systems = [relation.system for relation in relations]
-    labelled = [system.labelled(rows) for system, rows in zip(systems, scores, strict=True)]
-    frames = list(_predict(relations, systems[0].name, labelled, folds, ablation))
-    variants = [
-        system.variants(rows)
-        for system, rows in zip(systems, scores, strict=True)
-        if ablation and isinstance(system, Best)
-    ]
-    for variant in zip(*variants, strict=True):
+    methods = [relation.method for relation in relations]
+    scored = [method.scored(rows) for method, rows in zip(methods, scores, strict=True)]
+    frames = list(_predict(relations, methods[0].name, scored, folds, ablation))
+    variants = [method.variants(rows) for method, rows in zip(methods, scores, strict=True)]
+    for variant in zip(*variants, strict=True) if ablation else ():
         frames += _predict(relations, variant[0][0], [part for _, part in variant], folds, False)
     triples = pl.concat(frames)
-    if ablation and not variants and not triples["answered"].any():
+    if ablation and triples["system"].n_unique() == 1:
         notify("No ablation: it needs triples that all four scorers answer, from text and a graph.")
-    names = base.state.names
+    names = base.revision.names
     return triples.with_columns(
         subject="entity",
         entity=pl.Series(names.labels(triples["entity"].to_numpy())),

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.errors import InputError
-from kb.store.files import replacing
+from kb import InputError
+from kb.io import replacing
+from triplescore.evaluation.metrics import Quality
 from triplescore.evaluation.summary import ANSWERED
-from triplescore.metrics import TOP_SCORE, Quality
+from triplescore.scale import TOP_SCORE
 
 _BETTER = {"acc": "higher", "asd": "lower", "tau": "lower"}
 

@@ -6,20 +6,18 @@ from pathlib import Path
 
 import polars as pl
 
-from kb.base import KnowledgeBase
-from kb.errors import InputError
-from kb.graph.matching import fold
-from kb.state import State
-from kb.store.folder import MANIFEST
-from triplescore.labels import distinct_scores, read_scores
+from kb import InputError, KnowledgeBase, Revision
+from kb.io import fold
+from kb.store import MANIFEST
+from triplescore.human_scores import distinct_scores, read_scores
 
 
-def _with_keys(rows: pl.DataFrame, state: State | None) -> pl.DataFrame:
+def _with_keys(rows: pl.DataFrame, revision: Revision | None) -> pl.DataFrame:
     """With a store, a name and its IRI get the same key."""
     for column in ("entity", "type"):
         node = pl.lit(None, pl.Int32)
-        if state:
-            nodes = state.names.candidates(rows[column])
+        if revision:
+            nodes = revision.names.candidates(rows[column])
             node = pl.when(nodes.list.len() == 1).then(nodes.list.first())
         key = pl.coalesce("#" + node.cast(pl.String), "=" + fold(pl.col(column)))
         rows = rows.with_columns(key.alias(f"{column}_key"), node.alias(f"{column}_node"))
@@ -30,10 +28,10 @@ def match_predictions(
     base: KnowledgeBase, human: pl.DataFrame, files: list[Path], *, all_of: bool
 ) -> pl.DataFrame:
     """Unless `all_of` the human scores are wanted, a relation with no prediction is left out."""
-    state = base.state if (base.path / MANIFEST).exists() else None
+    revision = base.revision if (base.path / MANIFEST).exists() else None
     keys = ("entity_key", "type_key")
-    predicted = distinct_scores(_with_keys(pl.concat(map(read_scores, files)), state), *keys)
-    rows = distinct_scores(_with_keys(human, state), "relation", *keys).join(
+    predicted = distinct_scores(_with_keys(pl.concat(map(read_scores, files)), revision), *keys)
+    rows = distinct_scores(_with_keys(human, revision), "relation", *keys).join(
         predicted.select(*keys, predicted="score"), on=keys, how="left", maintain_order="left"
     )
     if not all_of and rows["predicted"].count():
@@ -45,7 +43,7 @@ def match_predictions(
             f"({missing.height:,} of {rows.height:,} triples have none). Score every triple."
         )
         raise InputError.at(row["file"], row["line"], problem)
-    described = pl.Series(state.names.described) if state else None
+    described = pl.Series(revision.names.described) if revision else None
     return rows.select(
         "entity",
         "type",

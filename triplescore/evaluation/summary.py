@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from triplescore.metrics import TOLERANCE, TOP_SCORE, Quality, from_totals, subject_totals
+from triplescore.evaluation.metrics import Quality, from_totals, subject_totals
+from triplescore.scale import TOLERANCE, TOP_SCORE
 
 RESAMPLES = 1_000
 POOLED = "pooled"
@@ -39,7 +40,7 @@ def _measure(rows: pl.DataFrame) -> dict[str, Any]:
 
 
 def _best_constant(human: np.ndarray) -> int:
-    """The constant with the best ACC on these very labels, which favours the baseline."""
+    """The constant with the best ACC on these very scores, which favours the baseline."""
     errors = np.abs(human[:, None] - np.arange(TOP_SCORE + 1))
     return int(np.lexsort((errors.sum(axis=0), -(errors <= TOLERANCE).sum(axis=0)))[0])
 

@@ -10,16 +10,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from kb.errors import InputError
-from kb.parallel import spread
-from kb.store.manifest import Scope
-from kb.text.corpus import Corpus
+from kb import InputError, spread
+from kb.store import Arrays, Scope
+from kb.text import Corpus, corpus_of
 from triplescore.candidates import Candidates
-from triplescore.mapping import MAPPINGS
+from triplescore.evidence import Observations, Signals
+from triplescore.scorers.signals import against_others, log_odds
+from triplescore.scorers.votes import MAPPINGS
 from triplescore.task import Task
 
 if TYPE_CHECKING:
-    from kb.query import PathExample
+    from kb.query import FeatureQuery, PathExample
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,28 @@ class Scorer(ABC):
 
     task: Task = field(repr=False)
     held_out: bool = False
+    queries: tuple[FeatureQuery, ...] = ()
+    """The method's queries. The scorer keeps those that it `reads`."""
 
     name: ClassVar[str]
+    methods: ClassVar[tuple[str, ...]] = ("best",)
+    position: ClassVar[int] = 100
+    """Where it is listed among the scorers."""
+    is_probability: ClassVar[bool] = True
+    always_answers: ClassVar[bool] = False
+    """Whether it answers even for an entity about which nothing is known."""
     scope: ClassVar[Scope] = Scope.CORPUS
     compares_types: ClassVar[bool] = False
     """Whether a pair's raw value depends on the other types in its group."""
     # For relations whose profile is silent: the paper's settings for professions.
     default_mapping: ClassVar[str] = "mapscale"
     default_weight: ClassVar[float] = 0.7
+
+    def __post_init__(self) -> None:
+        self.queries = tuple(filter(self.reads, self.queries))
+
+    def reads(self, query: FeatureQuery) -> bool:
+        return False
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers reopen models from the store; they are not sent along.
@@ -65,18 +80,18 @@ class Scorer(ABC):
     @cached_property
     def corpus(self) -> Corpus:
         """The text that the scorer reads, if it reads any."""
-        return self.task.state.corpus
+        return corpus_of(self.task.revision)
 
     @property
     def key(self) -> object:
         """What the scores depend on, beyond the task."""
-        return self.held_out
+        return self.held_out, [query.key for query in self.queries]
 
     @cached_property
     def stored_scores(self) -> np.ndarray:
         """`score` of the stored pairs."""
 
-        def compute() -> dict[str, np.ndarray]:
+        def compute() -> Arrays:
             return {"raw": self.score(self.task.stored)}
 
         return self.task.arrays(f"{self.name}/scores", self.key, compute, self.scope)["raw"]
@@ -90,12 +105,24 @@ class Scorer(ABC):
             )
         return MAPPINGS[mapping](raw, candidates)
 
+    def signals(self, observed: Observations, candidates: Candidates) -> Signals:
+        """What `best` learns from. It weighs the one with the scorer's name, as its `title`."""
+        values = log_odds(observed[self.name])
+        lead = against_others(values, candidates)
+        return {self.name: np.nan_to_num(values), f"{self.name}_lead": lead}
+
+    def stand_in(self, by_description: np.ndarray) -> np.ndarray | None:
+        """Raw values for entities whose only text is a description, from its classifier's."""
+        return None
+
     def strongest_words(self, entity: int, type: int) -> dict[str, float]:
         """The entity's words that speak most for the type, and how much."""
         return {}
 
-    def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
-        """The facts or paths that speak most for the pair."""
+    def strongest_paths(self, entity: int, type: int) -> list[GraphClue]:
+        return []
+
+    def strongest_facts(self, entity: int, type: int) -> list[GraphClue]:
         return []
 
 
@@ -103,11 +130,11 @@ class PerTypeScorer(Scorer):
     """A scorer with a separate model for each type."""
 
     @abstractmethod
-    def train(self, type: int) -> dict[str, np.ndarray]:
+    def train(self, type: int) -> Arrays:
         """The type's model as arrays; none if the type has nothing to learn from."""
 
     @abstractmethod
-    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray: ...
+    def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray: ...
 
     def is_portable(self, candidates: Candidates) -> bool:
         """Whether scoring these needs no Oxigraph."""
@@ -117,13 +144,10 @@ class PerTypeScorer(Scorer):
         """Build what all types share, and say whether there is anything to answer from."""
         return len(self.corpus.entities) > 0
 
-    @property
-    def model_key(self) -> object:
-        return None
-
-    def model(self, type: int) -> dict[str, np.ndarray]:
+    def model(self, type: int) -> Arrays:
         name = f"{self.name}/{type}"
-        return self.task.arrays(name, self.model_key, lambda: self.train(type), self.scope)
+        key = [query.key for query in self.queries]
+        return self.task.arrays(name, key, lambda: self.train(type), self.scope)
 
     def _score_type(self, job: tuple[int, np.ndarray]) -> np.ndarray:
         type, entities = job

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
-from kb.parallel import cores, spread
-from kb.progress import progress
-from kb.store.files import digest
-from kb.store.manifest import Scope
+from kb import cores, spread
+from kb.io import digest, progress
+from kb.store import Arrays, Scope
 from triplescore.candidates import Candidates
 from triplescore.scorers.base import GraphClue, Scorer
-from triplescore.scorers.path_examples import Examples, draw_examples, own_edges
-from triplescore.scorers.query_features import Features, line_up, strongest_clues, vocabulary_of
+from triplescore.scorers.query_columns import Features, line_up, strongest_clues, vocabulary_of
+from triplescore.scorers.training_pairs import Examples, draw_examples
 
 if TYPE_CHECKING:
-    from kb.learn.forest import Forest
+    from kb.learn import Forest
     from kb.query import FeatureQuery
 
 TREES = 300
@@ -31,25 +29,25 @@ HELD_OUT_MIN_SPLIT = 10
 _PAIRS_PER_JOB = 20_000
 
 
-@dataclass
 class PathRanking(Scorer):
-    queries: tuple[FeatureQuery, ...] = ()
-
     name = "path_ranking"
+    methods = ("bokchoy", "best")
+    position = 6
     scope = Scope.GRAPH
     default_weight = 0.67
+    # With no path it still says how often that means "false".
+    always_answers = True
 
-    @property
-    def key(self) -> object:
-        return self.held_out, [(query.name, query.digest) for query in self.queries]
+    def reads(self, query: FeatureQuery) -> bool:
+        return query.is_pair
 
     def features(
         self, query: FeatureQuery, entities: np.ndarray, types: np.ndarray, hidden: np.ndarray
     ) -> Features:
         from kb.query import extract
 
-        edges = own_edges(self.task, entities, hidden)
-        return Features.of(query, extract(self.task.state, query, entities, types, hidden=edges))
+        edges = self.task.own_edges(entities, hidden)
+        return Features.of(query, extract(self.task.revision, query, entities, types, hidden=edges))
 
     def _kept_features(self, purpose: str, *pairs: np.ndarray) -> list[Features]:
         """Kept for each query apart, so that editing one file recomputes only its features."""
@@ -57,7 +55,7 @@ class PathRanking(Scorer):
         def kept(query: FeatureQuery) -> Features:
             arrays = self.task.arrays(
                 f"{self.name}/{purpose}-{digest(query.name)[:8]}",
-                query.digest,
+                query.key,
                 lambda: self.features(query, *pairs).to_arrays(),
                 self.scope,
             )
@@ -72,16 +70,16 @@ class PathRanking(Scorer):
         return line_up(parts, vocabulary)
 
     @cached_property
-    def model(self) -> dict[str, np.ndarray]:
+    def model(self) -> Arrays:
         return self.task.arrays(f"{self.name}/model", self.key, self._train, self.scope)
 
     @cached_property
     def _forest(self) -> Forest:
-        from kb.learn.forest import Forest
+        from kb.learn import Forest
 
         return Forest.from_arrays(self.model)
 
-    def _train(self) -> dict[str, np.ndarray]:
+    def _train(self) -> Arrays:
         examples = draw_examples(self.task)
         if not len(examples.entities) or not self.queries:
             return {}
@@ -91,17 +89,17 @@ class PathRanking(Scorer):
                 return {}
             return (self._train_by_entity if self.held_out else self._tune)(examples, parts)
 
-    def _tune(self, examples: Examples, parts: list[Features]) -> dict[str, np.ndarray]:
+    def _tune(self, examples: Examples, parts: list[Features]) -> Arrays:
         """The paper's search. A tree cut short at a node's size is the tree of that setting."""
         from sklearn.metrics import roc_auc_score
 
-        from kb.learn.forest import Forest
+        from kb.learn import Forest
 
         order = self.task.random("validation").permutation(len(examples.entities))
         training, validation = np.split(order, [int(np.ceil(TRAINING_SHARE * len(order)))])
         vocabulary = vocabulary_of(parts)
         matrix, is_true = line_up(parts, vocabulary), examples.is_true
-        best: tuple[float, dict[str, np.ndarray]] = (-1.0, {})
+        best: tuple[float, Arrays] = (-1.0, {})
         for max_features in MAX_FEATURES:
             forest = Forest.fit(
                 matrix[training],
@@ -122,9 +120,9 @@ class PathRanking(Scorer):
                     best = auc, {**forest.to_arrays(), "min_split": np.array([size])}
         return {**best[1], "vocabulary": vocabulary, "auc": np.array([best[0]])}
 
-    def _train_by_entity(self, examples: Examples, parts: list[Features]) -> dict[str, np.ndarray]:
+    def _train_by_entity(self, examples: Examples, parts: list[Features]) -> Arrays:
         """Trees draw whole entities, so each entity has trees that never saw it."""
-        from kb.learn.forest import Forest
+        from kb.learn import Forest
 
         vocabulary = vocabulary_of(parts)
         forest = Forest.fit(
@@ -153,7 +151,7 @@ class PathRanking(Scorer):
         )
 
     def score(self, candidates: Candidates) -> np.ndarray:
-        from kb.query.prepare import prepare
+        from kb.query import prepare_query
 
         if not self.model or not len(candidates):
             return np.full(len(candidates), np.nan)
@@ -167,21 +165,21 @@ class PathRanking(Scorer):
             for number, part in enumerate(np.array_split(pairs, -(-len(pairs) // _PAIRS_PER_JOB)))
         ]
         title = f"{self.task.relation.name}: path ranking"
-        planned = all(prepare(self.task.state, query).plan for query in self.queries)
+        planned = all(prepare_query(self.task.revision, query).plan for query in self.queries)
         scores = spread(self._score_pairs, jobs, title, portable=planned)
         return np.concatenate(list(scores))[inverse]
 
-    def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
-        from kb.query import extract, path_examples
+    def strongest_paths(self, entity: int, type: int) -> list[GraphClue]:
+        from kb.query import extract, find_path_examples
 
         if not self.model:
             return []
-        state = self.task.state
-        hidden = own_edges(self.task, np.array([entity]), np.array([type]))
+        revision = self.task.revision
+        hidden = self.task.own_edges([entity], [type])
         return strongest_clues(
-            state,
+            revision,
             [
-                (query, extract(state, query, [entity], [type], hidden=hidden))
+                (query, extract(revision, query, [entity], [type], hidden=hidden))
                 for query in self.queries
             ],
             self.model["vocabulary"],
@@ -190,5 +188,7 @@ class PathRanking(Scorer):
                 group=entity if self.held_out else None,
                 min_samples_split=self.model["min_split"].item(),
             ),
-            lambda query, key: path_examples(state, query, key, entity, type, hidden, limit=2),
+            lambda query, key: find_path_examples(
+                revision, query, key, entity, type, hidden, limit=2
+            ),
         )

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kb.errors import QueryError
-from kb.resources import QUERIES
-from kb.store.files import digest
-from kb.store.manifest import Scope
-from triplescore.scorers.path_examples import TOP_ENTITIES
+from kb import QUERIES, QueryError
+from kb.io import digest
+from kb.store import Scope
+from triplescore.scorers.training_pairs import TOP_ENTITIES
 from triplescore.task import Task
 
 if TYPE_CHECKING:
@@ -51,14 +50,14 @@ def _estimate(task: Task, query: FeatureQuery) -> float:
         from kb.query import estimate_seconds
 
         if not query.is_pair:
-            return {"seconds": estimate_seconds(task.state, query, task.entities)}
+            return {"seconds": estimate_seconds(task.revision, query, task.entities)}
         # Training asks twice more about each pair of the best connected entities.
         stored = task.stored
-        degrees = task.state.snapshot.degrees(task.entities)
+        degrees = task.revision.snapshot.degrees(task.entities)
         top = stored.take(np.argsort(-degrees, kind="stable")[:TOP_ENTITIES])[1]
         rows = np.concatenate([np.arange(len(stored)), top, top])
         entities, types = stored.entities[rows], stored.types[rows]
-        return {"seconds": estimate_seconds(task.state, query, entities, types)}
+        return {"seconds": estimate_seconds(task.revision, query, entities, types)}
 
     name = f"query-time-{digest(query.name)[:8]}"
-    return task.arrays(name, query.digest, measure, Scope.GRAPH)["seconds"].item()
+    return task.arrays(name, query.key, measure, Scope.GRAPH)["seconds"].item()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,15 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from kb.arrays import positions
-from kb.store.cache import matrix_arrays, matrix_from
-from kb.store.files import digest
-from kb.store.manifest import Scope
+from kb.io import digest
+from kb.store import Arrays, Scope, matrix_arrays, matrix_from
 from triplescore.candidates import Candidates
 from triplescore.scorers.base import GraphClue, PerTypeScorer
-from triplescore.scorers.query_features import Features, line_up, strongest_clues, vocabulary_of
+from triplescore.scorers.query_columns import Features, line_up, strongest_clues, vocabulary_of
 
 if TYPE_CHECKING:
-    from kb.query import FeatureBlock, FeatureQuery
+    from kb.query import FeatureMatrix, FeatureQuery
 
 TREES = 60
 POSITIVES = 1_500
@@ -26,46 +24,39 @@ MIN_ENTITIES_PER_FEATURE = 3
 MIN_SAMPLES_SPLIT = 10
 
 
-@dataclass
 class SemanticForests(PerTypeScorer):
-    queries: tuple[FeatureQuery, ...] = ()
-
     name = "semantic_features"
+    position = 7
     scope = Scope.GRAPH
 
-    @property
-    def model_key(self) -> object:
-        return [(query.name, query.digest) for query in self.queries]
+    def reads(self, query: FeatureQuery) -> bool:
+        return not query.is_pair
 
-    @property
-    def key(self) -> object:
-        return self.held_out, self.model_key
-
-    def _block(self, query: FeatureQuery, entities: np.ndarray, min_rows: int = 1) -> FeatureBlock:
+    def _block(self, query: FeatureQuery, entities: np.ndarray, min_rows: int = 1) -> FeatureMatrix:
         from kb.query import extract
 
         relation = self.task.relation
         answers = (relation.predicate, *relation.inverses)
-        return extract(self.task.state, query, entities, without=answers, min_rows=min_rows)
+        return extract(self.task.revision, query, entities, without=answers, min_rows=min_rows)
 
     def _kept_features(self, query: FeatureQuery) -> Features:
-        def compute() -> dict[str, np.ndarray]:
+        def compute() -> Arrays:
             block = self._block(query, self.task.entities, MIN_ENTITIES_PER_FEATURE)
             return Features.of(query, block).to_arrays()
 
         name = f"{self.name}/query-{digest(query.name)[:8]}"
-        return Features.from_arrays(self.task.arrays(name, query.digest, compute, self.scope))
+        return Features.from_arrays(self.task.arrays(name, query.key, compute, self.scope))
 
     @cached_property
     def _table(self) -> tuple[sparse.csr_array, np.ndarray]:
         """The features of all the task's entities, and their vocabulary."""
 
-        def compute() -> dict[str, np.ndarray]:
+        def compute() -> Arrays:
             parts = [self._kept_features(query) for query in self.queries]
             vocabulary = vocabulary_of(parts, MIN_ENTITIES_PER_FEATURE)
             return {"vocabulary": vocabulary, **matrix_arrays("table", line_up(parts, vocabulary))}
 
-        arrays = self.task.arrays(f"{self.name}/table", self.model_key, compute, self.scope)
+        arrays = self.task.arrays(f"{self.name}/table", self.key, compute, self.scope)
         return matrix_from("table", arrays), arrays["vocabulary"]
 
     def is_portable(self, candidates: Candidates) -> bool:
@@ -74,8 +65,8 @@ class SemanticForests(PerTypeScorer):
     def prepare(self) -> bool:
         return bool(self.queries) and self._table[0].nnz > 0
 
-    def train(self, type: int) -> dict[str, np.ndarray]:
-        from kb.learn.forest import Forest
+    def train(self, type: int) -> Arrays:
+        from kb.learn import Forest
 
         task, table = self.task, self._table[0]
         holds = np.isin(task.entities, task.graph_pairs[task.graph_pairs[:, 1] == type, 0])
@@ -111,8 +102,8 @@ class SemanticForests(PerTypeScorer):
         both = sparse.vstack([table[rows[~outside]], line_up(parts, vocabulary)], format="csr")
         return both[np.argsort(np.argsort(outside, kind="stable"))]
 
-    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray:
-        from kb.learn.forest import Forest
+    def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray:
+        from kb.learn import Forest
 
         rows = self._rows(entities)
         found = Forest.from_arrays(model).predict(
@@ -121,15 +112,15 @@ class SemanticForests(PerTypeScorer):
         even = found / (found + (1 - found) * model["odds"])
         return np.where(np.diff(rows.indptr) > 0, even, np.nan)
 
-    def strongest_features(self, entity: int, type: int) -> list[GraphClue]:
-        from kb.learn.forest import Forest
+    def strongest_facts(self, entity: int, type: int) -> list[GraphClue]:
+        from kb.learn import Forest
 
         if not self.prepare() or not (model := self.model(type)):
             return []
         forest, vocabulary = Forest.from_arrays(model), self._table[1][model["used"]]
         group = entity if self.held_out else None
         return strongest_clues(
-            self.task.state,
+            self.task.revision,
             [(query, self._block(query, np.array([entity]))) for query in self.queries],
             vocabulary,
             lambda parts: forest.contributions(line_up(parts, vocabulary), group=group),

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from kb.arrays import positions
-from kb.store.manifest import Scope
-from kb.text.corpus import Corpus
-from kb.text.descriptions import description_corpus
+from kb.store import Arrays, Scope
+from kb.text import Corpus, description_corpus
 from triplescore.scorers import words
 from triplescore.scorers.base import PerTypeScorer
 
@@ -24,12 +24,17 @@ class WordClassification(PerTypeScorer):
 
     name = "word_classification"
     default_weight = 0.74
+    methods: ClassVar[tuple[str, ...]] = ("bokchoy", "best")
+    position = 1
     sole_positives: ClassVar[bool] = True
     damped: ClassVar[bool] = False
     strengths: ClassVar[np.ndarray] = np.logspace(-4, 4, 10)
 
-    def train(self, type: int) -> dict[str, np.ndarray]:
-        from kb.learn.logistic import fit_logistic_cv
+    def stand_in(self, by_description: np.ndarray) -> np.ndarray:
+        return by_description
+
+    def train(self, type: int) -> Arrays:
+        from kb.learn import fit_logistic_cv
 
         task, corpus = self.task, self.corpus
         others = np.setdiff1d(task.entities, task.holders(type), assume_unique=True)
@@ -61,10 +66,10 @@ class WordClassification(PerTypeScorer):
             "fold_weights": fit.fold_weights.astype(np.float32),
         }
 
-    def _features(self, model: dict[str, np.ndarray], counts: sparse.csr_array) -> sparse.csr_array:
+    def _features(self, model: Arrays, counts: sparse.csr_array) -> sparse.csr_array:
         return words.tf_idf(counts[:, model["columns"]], model["idf"], damped=self.damped)
 
-    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray:
+    def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray:
         corpus = self.corpus
         rows = corpus.rows(entities)
         known = np.flatnonzero(rows >= 0)
@@ -75,7 +80,7 @@ class WordClassification(PerTypeScorer):
         if self.held_out:
             trained = positions(model["trained_rows"], rows)
             decision[trained >= 0] = model["held_out"][trained[trained >= 0]]
-        return 0.5 + 0.5 * np.tanh(decision / 2)
+        return expit(decision)
 
     def strongest_words(self, entity: int, type: int) -> dict[str, float]:
         corpus = self.corpus
@@ -100,6 +105,8 @@ class HolderClassification(WordClassification):
     """
 
     name = "holder_classification"
+    methods = ("best",)
+    position = 4
     sole_positives = False
     damped = True
     strengths = np.array([10.0])
@@ -109,8 +116,9 @@ class DescriptionClassification(HolderClassification):
     """The same on descriptions, which are all the text that most graphs have."""
 
     name = "description_classification"
+    position = 5
     scope = Scope.GRAPH
 
     @cached_property
     def corpus(self) -> Corpus:
-        return description_corpus(self.task.state)
+        return description_corpus(self.task.revision)

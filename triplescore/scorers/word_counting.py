@@ -7,8 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from kb.arrays import positions
+from kb.store import Arrays
+from triplescore.candidates import Candidates
+from triplescore.evidence import Observations, Signals
 from triplescore.scorers import words
 from triplescore.scorers.base import PerTypeScorer
+from triplescore.scorers.signals import share_signal
 
 VOCABULARY = 100_000
 
@@ -17,6 +21,15 @@ class WordCounting(PerTypeScorer):
     name = "word_counting"
     default_mapping = "maplin"
     default_weight = 0.72
+    methods = ("bokchoy", "best")
+    position = 2
+    is_probability = False
+
+    def signals(self, observed: Observations, candidates: Candidates) -> Signals:
+        return {self.name: share_signal(observed[self.name], observed["words"], candidates)}
+
+    def stand_in(self, by_description: np.ndarray) -> np.ndarray:
+        return by_description
 
     @cached_property
     def _idf(self) -> np.ndarray:
@@ -25,8 +38,8 @@ class WordCounting(PerTypeScorer):
     def prepare(self) -> bool:
         return super().prepare() and len(self._idf) > 0
 
-    def train(self, type: int) -> dict[str, np.ndarray]:
-        corpus = self.task.state.corpus
+    def train(self, type: int) -> Arrays:
+        corpus = self.corpus
         rows = words.rows_with_text(corpus, self.task.holders(type, sole=True))
         if not len(rows):
             return {}
@@ -34,8 +47,8 @@ class WordCounting(PerTypeScorer):
         columns = words.most_frequent(totals, VOCABULARY)
         return {"columns": columns, "totals": totals[columns], "trained_rows": rows}
 
-    def predict(self, model: dict[str, np.ndarray], entities: np.ndarray) -> np.ndarray:
-        corpus = self.task.state.corpus
+    def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray:
+        corpus = self.corpus
         idf = self._idf[model["columns"]]
         weights = model["totals"] * idf
         rows = corpus.rows(entities)

@@ -6,11 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from kb import spread
 from kb.arrays import positions
-from kb.parallel import spread
+from kb.store import Arrays
 from triplescore.candidates import Candidates
+from triplescore.evidence import Observations, Signals
 from triplescore.scorers import words
 from triplescore.scorers.base import Scorer
+from triplescore.scorers.signals import log_odds, share_signal
 
 VOCABULARY = 20_000
 PSEUDO_TYPE_SAMPLE = 10_000
@@ -22,14 +25,23 @@ class WordMLE(Scorer):
     compares_types = True
     default_mapping = "maplog"
     default_weight = 0.59
+    methods = ("bokchoy", "best")
+    position = 3
+    is_probability = False
+
+    def signals(self, observed: Observations, candidates: Candidates) -> Signals:
+        return {self.name: share_signal(observed[self.name], observed["words"], candidates)}
+
+    def stand_in(self, by_description: np.ndarray) -> np.ndarray:
+        return np.exp(log_odds(by_description))
 
     @cached_property
-    def model(self) -> dict[str, np.ndarray]:
+    def model(self) -> Arrays:
         return self.task.arrays(f"{self.name}/model", None, self._train)
 
-    def _train(self) -> dict[str, np.ndarray]:
+    def _train(self) -> Arrays:
         """A row of tf-idf `weights` for each type with positives, and last the pseudo type's."""
-        task, corpus = self.task, self.task.state.corpus
+        task, corpus = self.task, self.corpus
         statistics = words.corpus_statistics(task)
         columns = words.most_frequent(statistics["total"], VOCABULARY)
         idf = statistics["idf"][columns]
@@ -58,7 +70,7 @@ class WordMLE(Scorer):
     def _score_groups(self, candidates: Candidates) -> np.ndarray:
         from triplescore.scorers.mixture import estimate_mixtures
 
-        model, corpus = self.model, self.task.state.corpus
+        model, corpus = self.model, self.corpus
         rows = corpus.rows(candidates.entities[candidates.starts[:-1]])
         counts = corpus.counts[rows][:, model["columns"]]
         trained = model["trained"][rows]
@@ -76,7 +88,7 @@ class WordMLE(Scorer):
     def score(self, candidates: Candidates) -> np.ndarray:
         raw = np.full(len(candidates), np.nan)
         entities = candidates.entities[candidates.starts[:-1]]
-        groups = np.flatnonzero(self.task.state.corpus.rows(entities) >= 0)
+        groups = np.flatnonzero(self.corpus.rows(entities) >= 0)
         if not len(groups) or not len(self.model["types"]):
             return raw
         parts = np.array_split(groups, -(-len(groups) // _GROUPS_PER_JOB))

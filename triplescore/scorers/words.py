@@ -7,7 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from kb.text.corpus import Corpus
+from kb.store import Arrays
+from kb.text import Corpus, corpus_of
 from triplescore.task import Task
 
 BUCKET_SAMPLE = 100
@@ -44,11 +45,11 @@ def smooth_idf(document_frequency: np.ndarray, documents: int) -> np.ndarray:
     return np.log((1 + documents) / (1 + document_frequency)) + 1
 
 
-def corpus_statistics(task: Task) -> dict[str, np.ndarray]:
+def corpus_statistics(task: Task) -> Arrays:
     """Each word's `total` and `idf` over the text of all entities."""
-    corpus = task.state.corpus
+    corpus = corpus_of(task.revision)
 
-    def compute() -> dict[str, np.ndarray]:
+    def compute() -> Arrays:
         rows = np.arange(len(corpus.entities))
         frequency = np.zeros(corpus.counts.shape[1])
         for _, counts in blocks(corpus, rows):

@@ -9,8 +9,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
-from kb.resources import ONTOLOGIES
+from kb import ONTOLOGIES
+from kb.io import digest
 
 KINDS = ("name", "synonym", "hyponym", "narrower", "broader", "related")  # strongest first
 PAPER_KINDS = KINDS[:4]  # "the same meaning, or any specialization of it"
@@ -59,6 +61,13 @@ def triggers_of(label: str) -> list[Trigger]:
     True
     """
     return list(_triggers(label))
+
+
+@cache
+def lexicon_key() -> str:
+    """Names the content of the lexicon as this process read it, for the keys of caches."""
+    plain = [_supplement(path.stem) for path in sorted(_FOLDER.glob("*.tsv"))]
+    return digest(plain, [crc32(path.read_bytes()) for path in sorted(_FOLDER.glob("*.gz"))])
 
 
 def lookalikes() -> list[str]:

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from ahocorasick_rs import BytesAhoCorasick
 
+from kb import arrays
 from triplescore.triggers.lexicon import KINDS, lookalikes, triggers_of
 
 _SCHEMA = pl.Schema(
@@ -43,7 +44,7 @@ def find_triggers(texts: Sequence[str], labels: Sequence[str]) -> pl.DataFrame:
 
     `text` and `type` index the arguments, and `texts[text][start:end]` is the match. Of one type's
     matches at one start, the longest of the strongest `kind` is kept. `nested` marks a match inside
-    a longer one of another of these labels, or inside a lookalike such as "New England".
+    a lookalike such as "New England", which does not speak for its type.
 
     >>> find_triggers(["A German-born actress."], ["Actor", "Germany"]).rows()
     [(0, 1, 2, 8, 'name', False), (0, 0, 14, 21, 'name', False)]
@@ -95,12 +96,6 @@ def _learn(point: int) -> None:
         _BYTE[point] = ord(" ")
 
 
-def _expand(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For counts [2, 1]: the owners [0, 0, 1] and the steps [0, 1, 0]."""
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
-
-
 class _Matcher:
     def __init__(self, labels: tuple[str, ...]) -> None:
         owners: dict[str, list[tuple[int, int]]] = {}
@@ -119,15 +114,14 @@ class _Matcher:
         self.owner_counts = np.array([len(pairs) for pairs in owners.values()])
         self.first_owner = np.cumsum(self.owner_counts) - self.owner_counts
         self.types, self.kinds = np.array(list(chain.from_iterable(owners.values()))).T
-        self.lowest = np.minimum.reduceat(self.types, self.first_owner)
-        self.highest = np.maximum.reduceat(self.types, self.first_owner)
+        self.is_lookalike = np.minimum.reduceat(self.types, self.first_owner) == _NO_TYPE
 
     def find(self, texts: list[str], first: int) -> pl.DataFrame:
         phrases, starts, ends = self._spans(_GAP + _GAP.join(texts) + _GAP)
-        lowest, highest = self._enclosing_types(phrases, starts, ends)
+        nested = self._in_lookalike(phrases, starts, ends)
 
-        spans, steps = _expand(self.owner_counts[phrases])
-        owners = self.first_owner[phrases[spans]] + steps
+        counts = self.owner_counts[phrases]
+        spans, owners = arrays.owners(counts), arrays.spans(self.first_owner[phrases], counts)
         types, kinds = self.types[owners], self.kinds[owners]
         # Stable, so among equal kinds the longest span stays first.
         order = np.lexsort((kinds, types, starts[spans]))
@@ -146,7 +140,7 @@ class _Matcher:
             "start": starts[spans] - origins[text],
             "end": ends[spans] - origins[text],
             "kind": pl.Series(KINDS).gather(kinds),
-            "nested": (lowest[spans] < types) | (highest[spans] > types),
+            "nested": nested[spans],
         }
         return pl.DataFrame(columns, schema=_SCHEMA)
 
@@ -157,33 +151,25 @@ class _Matcher:
         matches = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3)
         phrases, starts, ends = matches[:, 0], matches[:, 1] + 1, matches[:, 2] - 1
 
-        match, step = _expand(self.lengths[phrases])
-        seen = points[starts[match] + step]
-        wanted = self.points[self.offsets[phrases[match]] + step]
+        lengths = self.lengths[phrases]
+        seen = points[arrays.spans(starts, lengths)]
+        wanted = self.points[arrays.spans(self.offsets[phrases], lengths)]
         wrong = (_LETTER[seen] != _LETTER[wanted]) | (_CAPITAL[wanted] & ~_CAPITAL[seen])
         is_true = np.ones(len(matches), bool)
-        is_true[match[wrong]] = False
+        is_true[arrays.owners(lengths)[wrong]] = False
         kept = np.flatnonzero(is_true)
         kept = kept[np.lexsort((-ends[kept], starts[kept]))]
         return phrases[kept], starts[kept], ends[kept]
 
-    def _enclosing_types(
+    def _in_lookalike(
         self, phrases: np.ndarray, starts: np.ndarray, ends: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The lowest and highest type with a longer match around each span.
-
-        Another type encloses a match exactly when its own type is not both of these.
-        """
-        outer, step = _expand(np.searchsorted(starts, ends) - np.arange(len(starts)) - 1)
-        inner = outer + step + 1
-        lengths = ends - starts
-        inside = (ends[inner] <= ends[outer]) & (lengths[inner] < lengths[outer])
-        inner, around = inner[inside], phrases[outer[inside]]
-        lowest = np.full(len(starts), np.iinfo(np.int64).max)
-        highest = np.full(len(starts), _NO_TYPE)
-        np.minimum.at(lowest, inner, self.lowest[around])
-        np.maximum.at(highest, inner, self.highest[around])
-        return lowest, highest
+    ) -> np.ndarray:
+        """Whether each span is a part of a longer one that is a lookalike."""
+        outer = np.flatnonzero(self.is_lookalike[phrases])
+        counts = np.searchsorted(starts, ends[outer]) - outer
+        inner, outer = arrays.spans(outer, counts), np.repeat(outer, counts)
+        inside = (ends[inner] <= ends[outer]) & ((ends - starts)[inner] < (ends - starts)[outer])
+        return np.isin(np.arange(len(starts)), inner[inside])
 
 
 _matcher = lru_cache(maxsize=16)(_Matcher)

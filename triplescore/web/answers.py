@@ -8,23 +8,23 @@ from collections.abc import Mapping
 
 import pyoxigraph as ox
 
-from kb.query import FeatureQuery, QueryLibrary, explore
-from triplescore.web.commit import Commit
+from kb.query import FeatureQuery, Options, QueryLibrary, answer_file
 from triplescore.web.errors import Refusal
+from triplescore.web.served import ServedRevision
 from triplescore.web.settings import MAX_ANSWER_BYTES
 
 
-def library_of(commit: Commit) -> QueryLibrary:
+def library_of(served: ServedRevision) -> QueryLibrary:
     """Read anew each time, so that an edited file shows."""
-    return QueryLibrary(commit.settings.scoring.get("queries", ()))
+    return QueryLibrary(served.settings.scoring.get("queries", ()))
 
 
 def answer(
-    commit: Commit, query: FeatureQuery, format: str, limit: int, bind: Mapping[str, str]
+    served: ServedRevision, query: FeatureQuery, format: str, limit: int, bind: Mapping[str, str]
 ) -> bytes:
     """At most `limit` rows and one more, which shows that there are more."""
-    options = explore.Options(bind, commit.settings.timeout, limit + 1)
-    with explore.answer(commit.state, query, format, options) as file:
+    options = Options(bind, served.settings.timeout, limit + 1)
+    with answer_file(served.revision, query, format, options) as file:
         data = file.read(MAX_ANSWER_BYTES + 1)
     if len(data) > MAX_ANSWER_BYTES:
         problem = f"The answer is over {MAX_ANSWER_BYTES >> 20} MB. Add a LIMIT, or use `kb query`."
@@ -32,10 +32,10 @@ def answer(
     return data
 
 
-def whole_answer(commit: Commit, query: FeatureQuery, format: str) -> bytes:
+def whole_answer(served: ServedRevision, query: FeatureQuery, format: str) -> bytes:
     """The protocol cannot mark an answer as partial, so one that is too long is refused."""
-    limit = commit.settings.max_rows
-    data = answer(commit, query, format, limit, {})
+    limit = served.settings.max_rows
+    data = answer(served, query, format, limit, {})
     if query.form != "ASK" and _count_rows(data, format) > limit:
         advice = "Add a LIMIT, or start `kb serve` with a higher --max-rows."
         problem = f"The query was stopped at the limit of {limit:,} rows. {advice}"

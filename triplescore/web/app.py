@@ -11,12 +11,12 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from kb.base import KnowledgeBase
+from kb import KnowledgeBase
 from triplescore.web.answers import library_of
-from triplescore.web.commit import Commits
 from triplescore.web.errors import Problem, handle_errors
 from triplescore.web.guard import Guard
-from triplescore.web.routes import features, lookup, paths, queries, scoring, sparql
+from triplescore.web.routes import feature_queries, lookup, paths, queries, scoring, sparql
+from triplescore.web.served import ServedStore
 from triplescore.web.settings import MODEL_CALLS_AT_ONCE, QUERIES_AT_ONCE, Settings
 
 _STATIC = Path(__file__).with_name("static")
@@ -34,16 +34,16 @@ def create_app(base: KnowledgeBase, settings: Settings | None = None) -> FastAPI
         responses={"4XX": {"model": Problem}, 503: {"model": Problem}},
     )
     app.state.settings = settings
-    app.state.commits = Commits(base, settings)
+    app.state.store = ServedStore(base, settings)
     app.state.lanes = {
         "queries": anyio.Semaphore(QUERIES_AT_ONCE),
         "paths": anyio.Semaphore(MODEL_CALLS_AT_ONCE),
         "scores": anyio.Semaphore(MODEL_CALLS_AT_ONCE),
     }
     # A missing store or query folder stops the command here, not each request later.
-    library_of(app.state.commits.latest())
+    library_of(app.state.store.latest())
 
-    for module in (lookup, scoring, paths, features, queries, sparql):
+    for module in (lookup, scoring, paths, feature_queries, queries, sparql):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
 

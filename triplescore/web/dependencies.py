@@ -1,4 +1,4 @@
-"""What routes are handed: the latest commit, a turn at slow work, and bounded text."""
+"""What routes are handed: the latest served, a turn at slow work, and bounded text."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
@@ -7,16 +7,16 @@ import anyio
 from fastapi import Depends, Request
 from pydantic import StringConstraints
 
-from triplescore.web.commit import Commit
 from triplescore.web.errors import Refusal
+from triplescore.web.served import ServedRevision
 from triplescore.web.settings import MAX_NAME_CHARACTERS, MAX_QUERY_CHARACTERS
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
 
 
-def _latest(request: Request) -> Commit:
-    return request.app.state.commits.latest()
+def _latest(request: Request) -> ServedRevision:
+    return request.app.state.store.latest()
 
 
 def _turn(lane: str) -> Any:
@@ -36,7 +36,7 @@ def _turn(lane: str) -> Any:
     return Depends(turn)
 
 
-Latest = Annotated[Commit, Depends(_latest)]
+Latest = Annotated[ServedRevision, Depends(_latest)]
 QUERY_TURN = _turn("queries")
 PATH_TURN = _turn("paths")
 SCORE_TURN = _turn("scores")

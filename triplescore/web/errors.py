@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from kb.errors import KbError, StoreError, UnknownNameError
-from kb.query.runner import QueryTimeout
+from kb import KbError, StoreError, UnknownNameError
+from kb.query import QueryTimeout
 
 
 class Problem(BaseModel):

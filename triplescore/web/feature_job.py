@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 import json
-import os
-import resource
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from kb.base import KnowledgeBase
-from kb.errors import KbError, QueryError, UnknownNameError
-from kb.query import QueryLibrary, describe, extract
-from kb.query.authoring import try_query
-from kb.query.limits import MAX_MEMORY_BYTES
-from kb.query.runner import QueryTimeout
+from kb import KbError, KnowledgeBase, QueryError, UnknownNameError
+from kb.io import child_process
+from kb.query import MAX_MEMORY_BYTES, QueryLibrary, QueryTimeout, describe, extract, try_query
 
 _ERRORS = {kind.__name__: kind for kind in (QueryTimeout, UnknownNameError)}
-# Room for the imports, which are not the query's fault.
-_SECONDS_TO_START = 30
 
 
 @dataclass(frozen=True)
@@ -38,18 +30,8 @@ class FeatureJob:
     timeout: float
 
     def run(self) -> dict[str, Any]:
-        command = [sys.executable, "-P", "-m", __name__]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as child:
-            try:
-                orders = json.dumps(asdict(self)).encode()
-                output = child.communicate(orders, self.timeout + _SECONDS_TO_START)[0]
-            except subprocess.TimeoutExpired:
-                raise QueryTimeout from None
-            finally:
-                # The whole group, as the job may have started Oxigraph.
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(child.pid, signal.SIGKILL)
+        with child_process(__file__, memory=MAX_MEMORY_BYTES, stdin=subprocess.PIPE) as child:
+            output = child.communicate(json.dumps(asdict(self)).encode())[0]
         if child.returncode == -signal.SIGALRM:
             raise QueryTimeout
         if child.returncode:
@@ -62,26 +44,24 @@ class FeatureJob:
         return result
 
     def compute(self) -> dict[str, Any]:
-        state = KnowledgeBase(self.store).state
+        revision = KnowledgeBase(self.store).revision
         query = replace(QueryLibrary(self.folders).parse(self.text), name=self.name)
         if not self.entities:
-            return asdict(try_query(state, query))
-        entities = state.names.resolve(self.entities)
-        targets = None if self.targets is None else state.names.resolve(self.targets)
-        block = extract(state, query, entities, targets, timeout=self.timeout)
+            return asdict(try_query(revision, query))
+        entities = revision.names.resolve(self.entities)
+        targets = None if self.targets is None else revision.names.resolve(self.targets)
+        block = extract(revision, query, entities, targets, timeout=self.timeout)
         sizes = abs(block.matrix).sum(axis=0)
         kept = (-sizes).argsort(kind="stable")[: self.limit]
         return {
             "total": len(block.keys),
-            "features": describe(state, query, [block.keys[column] for column in kept]),
+            "features": describe(revision, query, [block.keys[column] for column in kept]),
             "rows": block.matrix[:, kept].toarray().tolist(),
         }
 
 
 def main() -> None:
     job = FeatureJob(**json.load(sys.stdin))
-    with suppress(ValueError, OSError):  # a lower limit is already set, or the system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     signal.setitimer(signal.ITIMER_REAL, job.timeout)
     try:
         result = job.compute()

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from kb.graph.relations import local_name
-from kb.state import State
+from kb import Revision
+from kb.graph import local_name
 
 
 class Node(BaseModel):
@@ -15,21 +15,21 @@ class Node(BaseModel):
     label: str
 
 
-def nodes_of(state: State, ids: ArrayLike) -> list[Node]:
-    named = zip(state.snapshot.iris(ids), state.names.labels(ids), strict=True)
+def nodes_of(revision: Revision, ids: ArrayLike) -> list[Node]:
+    named = zip(revision.snapshot.iris(ids), revision.names.labels(ids), strict=True)
     return [Node(iri=iri, label=label) for iri, label in named]
 
 
-def predicate_labels(state: State, steps: Iterable[str]) -> dict[str, str]:
+def predicate_labels(revision: Revision, steps: Iterable[str]) -> dict[str, str]:
     """For each step's predicate: its label in the graph, else the last words of its IRI."""
     names = sorted({step.removeprefix("^") for step in steps})
     if not names:
         return {}
     labels = {name: _words(local_name(name)) or name for name in names}
-    ids = state.snapshot.ids(list(map(state.profile.expand, names)))
+    ids = revision.snapshot.ids(list(map(revision.profile.expand, names)))
     described = [name for name, node in zip(names, ids, strict=True) if node >= 0]
     if described:
-        given = zip(described, state.names.labels(ids[ids >= 0]), strict=True)
+        given = zip(described, revision.names.labels(ids[ids >= 0]), strict=True)
         labels |= {name: label for name, label in given if label not in (name, local_name(name))}
     return labels
 

@@ -8,7 +8,7 @@ import socket
 import uvicorn
 from fastapi import FastAPI
 
-from kb.errors import InputError
+from kb import InputError
 from triplescore.web.settings import MAX_URL_BYTES
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from kb.errors import InputError
+from kb import InputError
 
 MAX_URL_BYTES = 64 << 10
 MAX_BODY_BYTES = 2 << 20

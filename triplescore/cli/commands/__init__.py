@@ -1,1 +1,1 @@
-"""One thin file for each command, with a `register(app)`."""
+"""One thin file for each command. It holds a function, or a group, of the same name."""

@@ -3,17 +3,9 @@ from typing import Annotated
 
 import typer
 
-from kb.parallel import on_cluster
-from triplescore.cli.options import Format, Output, Queries, Scheduler, Store, open_base
+from kb import on_cluster
+from triplescore.cli import options
 from triplescore.cli.output import choose_format, write_table
-from triplescore.cli.scoring import (
-    AllowSlow,
-    Embeddings,
-    MethodOption,
-    RelationOption,
-    Seed,
-    scorer_options,
-)
 
 
 def evaluate(
@@ -32,16 +24,16 @@ def evaluate(
         Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")
     ] = None,
     repeats: Annotated[int, typer.Option(min=1, help="How often to cross-validate.")] = 5,
-    relation: RelationOption = None,
-    method: MethodOption = "best",
-    output: Output = None,
-    format: Format = None,
-    seed: Seed = 0,
-    queries: Queries = None,
-    allow_slow: AllowSlow = False,
-    embeddings: Embeddings = None,
-    scheduler: Scheduler = None,
-    store: Store = None,
+    relation: options.Relation = None,
+    method: options.Method = "best",
+    output: options.Output = None,
+    format: options.Format = None,
+    seed: options.Seed = 0,
+    queries: options.Queries = None,
+    allow_slow: options.AllowSlow = False,
+    embeddings: options.Embeddings = None,
+    scheduler: options.Scheduler = None,
+    store: options.Store = None,
 ) -> None:
     """Grade scores by ACC, ASD and TAU, out of sample and beside a constant."""
     import polars as pl
@@ -54,13 +46,13 @@ def evaluate(
         check_can_draw(plot)
     context.with_resource(on_cluster(scheduler))
     result = evaluation.evaluate(
-        open_base(store),
+        options.open_base(store),
         gold or (),
         relation=relation,
         predictions=predictions or (),
         ablation=ablation,
         repeats=repeats,
-        **scorer_options(method, seed, queries, allow_slow, embeddings),
+        **options.scorer_options(method, seed, queries, allow_slow, embeddings),
     )
     table = result.summary.with_columns(pl.col(pl.Float64).round(3))
     table = table.rename(
@@ -74,7 +66,3 @@ def evaluate(
     write_table(table, output, format)
     if plot:
         result.plot(plot)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(evaluate)

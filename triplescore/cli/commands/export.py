@@ -22,7 +22,3 @@ def export(
         return
     with open_output(None) as stream:
         open_base(store).export(stream, format=format)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(export)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kb.errors import InputError
-from kb.progress import notify
+from kb import InputError
+from kb.io import notify
 from triplescore.cli.options import Output, Queries, Store, open_base
 from triplescore.cli.output import FORMATS, choose_format, open_output, write_table
 
@@ -44,8 +44,8 @@ def features(
     store: Store = None,
 ) -> None:
     """Write a row of features for each entity or pair in a file."""
-    from kb.features import PathFeatures, SemanticFeatures
-    from kb.load.tables import read_table
+    from kb import PathFeatures, SemanticFeatures
+    from kb.io import read_table
     from kb.query import QueryLibrary
 
     format = choose_format(format, output, (*FORMATS, "npz"))
@@ -70,7 +70,7 @@ def features(
         else SemanticFeatures(base, names, **options)
     )
     nodes = transformer.resolve(rows, where=lambda row: f"{entities}, line {table['line'][row]}")
-    iris = [base.state.snapshot.iris(column) for column in nodes.T]
+    iris = [base.revision.snapshot.iris(column) for column in nodes.T]
     matrix = transformer.fit_transform(list(zip(*iris, strict=True)))
     _write(rows, matrix, transformer.get_feature_names_out(), output, format)
     notify(f"{matrix.shape[0]:,} rows, {matrix.shape[1]:,} features.")
@@ -102,7 +102,3 @@ def _write(
     cells = (matrix.astype(np.int32) if is_whole else matrix).toarray(order="F")
     columns = [pl.Series(name, cells[:, at]) for at, name in enumerate(names)]
     write_table(rows.hstack(columns), output, format)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(features)

@@ -27,7 +27,3 @@ def info(
         write_table(pl.DataFrame(relations).rename({"name": "relation"}), format="table")
     typer.echo()
     write_table(pl.DataFrame(sources).select("kind", "rows", source="name"), format="table")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(info)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from kb.progress import notify
+from kb.io import notify
 from triplescore.cli.options import Output, Store, open_base
 from triplescore.cli.output import open_output
 
@@ -25,10 +25,8 @@ def link(
     """Mark the entities in plain text, in the format of wiki-sentences."""
     from contextlib import nullcontext
 
-    from kb.learn.link.files import link_files
-    from kb.learn.link.linker import EntityLinker
-    from kb.load.streams import compressing
-    from kb.store.files import check_output
+    from kb.io import check_output, compressing
+    from kb.link import EntityLinker, link_files
 
     if output:
         check_output(output)
@@ -40,7 +38,3 @@ def link(
     ):
         lines, marked = link_files(linker, paths, stream)
     notify(f"Marked entities in {marked:,} of {lines:,} lines.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(link)

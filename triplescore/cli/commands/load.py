@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from kb.parallel import on_cluster
+from kb import on_cluster
 from triplescore.cli.options import Scheduler, Store, open_base
 
 
@@ -55,7 +55,3 @@ def load(
         typer.echo(f"{unchanged:,} file{' is' if unchanged == 1 else 's are'} unchanged.", err=True)
     if language:
         typer.echo(f"Labels and descriptions are in {language}.", err=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(load)

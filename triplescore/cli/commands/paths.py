@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from kb.errors import InputError
-from kb.progress import notify
+from kb import InputError
+from kb.io import notify
 from triplescore.cli.options import Format, Output, Store, open_base
 from triplescore.cli.output import choose_format, open_output, printable, write_table
 
@@ -54,7 +54,3 @@ def paths(
         notify(f"No path of up to {max_length} edges joins them.")
     elif len(found) == limit:
         notify(f"These are the first {limit} path types. --limit 0 lists all.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(paths)

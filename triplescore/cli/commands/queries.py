@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from kb.errors import QueryError
-from kb.progress import notify
+from kb import QueryError
+from kb.io import notify
 from triplescore.cli.options import Format, Output, Queries, Store, open_base
 from triplescore.cli.output import printable, write_table
 
@@ -44,8 +44,7 @@ def new(
     queries: Queries = None,
 ) -> None:
     """Start a query file in your folder of queries, else in this one."""
-    from kb.query import QueryLibrary
-    from kb.query.authoring import new_query
+    from kb.query import QueryLibrary, new_query
 
     for folder in queries or ():
         folder.expanduser().mkdir(parents=True, exist_ok=True)
@@ -64,15 +63,14 @@ def check(
     store: Store = None,
 ) -> None:
     """Check queries against the store: their syntax, engine, time and some features."""
-    from kb.query import QueryLibrary
-    from kb.query.authoring import try_query
+    from kb.query import QueryLibrary, try_query
 
-    library, state = QueryLibrary(queries), open_base(store).state
+    library, revision = QueryLibrary(queries), open_base(store).revision
     failed = False
     for name in names or sorted(library.paths):
         try:
             query = library.get(name)
-            trial = try_query(state, query, entity, target)
+            trial = try_query(revision, query, entity, target)
         except QueryError as error:
             notify(f"Error: {error}")
             failed = True
@@ -90,9 +88,7 @@ def check(
         raise typer.Exit(1)
 
 
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="List, show, start and check feature queries.", no_args_is_help=True)
-    group.command("list")(list_queries)
-    for command in (show, new, check):
-        group.command()(command)
-    app.add_typer(group, name="queries")
+queries = typer.Typer(help="List, show, start and check feature queries.", no_args_is_help=True)
+queries.command("list")(list_queries)
+for command in (show, new, check):
+    queries.command()(command)

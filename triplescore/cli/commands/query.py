@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from kb.errors import InputError
-from kb.progress import notify
+from kb import InputError
+from kb.io import notify
 from triplescore.cli.options import Output, Queries, Store, open_base
 from triplescore.cli.output import choose_format, open_output, write_table
 
@@ -36,38 +36,39 @@ def query(
     store: Store = None,
 ) -> None:
     """Run a SPARQL query. It cannot change the store."""
-    from kb.load.streams import decode
-    from kb.query import QueryLibrary, explore
+    from kb.io import decode
+    from kb.query import (
+        GRAPH_FORMATS,
+        TABLE_FORMATS,
+        Options,
+        QueryLibrary,
+        answer_file,
+        find_query,
+        gives_triples,
+        labelled_table,
+    )
 
     if any("=" not in binding for binding in bind or ()):
         raise InputError('Write --bind as VARIABLE=NAME, such as --bind entity="Ada Lovelace".')
     names = dict(binding.split("=", 1) for binding in bind or ())
-    chosen = choose_format(
-        format, output, ("table", *explore.TABLE_FORMATS, *explore.GRAPH_FORMATS)
-    )
+    chosen = choose_format(format, output, ("table", *TABLE_FORMATS, *GRAPH_FORMATS))
     if sparql == "-":
         text = decode(sys.stdin.buffer.read(), Path("standard input"), 1)
         found = QueryLibrary(queries).parse(text.removeprefix("\ufeff"))
     else:
-        found = explore.find_query(sparql, queries)
-    state = open_base(store).state
+        found = find_query(sparql, queries)
+    revision = open_base(store).revision
     if chosen == "table" and found.form == "SELECT":
         asked = _ROWS_ON_A_TERMINAL + 1 if limit is None else limit
-        table = explore.labelled_table(
-            state, found, explore.Options(names, timeout, asked, allow_service)
-        )
+        table = labelled_table(revision, found, Options(names, timeout, asked, allow_service))
         write_table(table.head(limit or _ROWS_ON_A_TERMINAL), output, "table")
         if limit is None and len(table) == asked:
             notify(f"These are the first {_ROWS_ON_A_TERMINAL:,} rows. --limit or -o gives more.")
         return
     if chosen in ("table", "tsv"):
-        chosen = "nt" if explore.gives_triples(found) else "tsv"
-    options = explore.Options(names, timeout, limit, allow_service)
-    with explore.answer(state, found, chosen, options) as answer, open_output(output) as file:
+        chosen = "nt" if gives_triples(found) else "tsv"
+    options = Options(names, timeout, limit, allow_service)
+    with answer_file(revision, found, chosen, options) as answer, open_output(output) as file:
         shutil.copyfileobj(answer, file)
         if chosen in ("json", "xml") or (found.form, chosen) == ("ASK", "tsv"):
             file.write(b"\n")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(query)

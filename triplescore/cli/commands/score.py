@@ -6,19 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kb.errors import InputError
-from kb.parallel import on_cluster
-from kb.progress import notify
-from triplescore.cli.options import Format, Queries, Scheduler, Store, open_base
+from kb import InputError, on_cluster
+from kb.io import notify
+from triplescore.cli import options
 from triplescore.cli.output import choose_format, write_table
-from triplescore.cli.scoring import (
-    AllowSlow,
-    Embeddings,
-    MethodOption,
-    RelationOption,
-    Seed,
-    scorer_options,
-)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,8 +29,8 @@ def score(
         Path | None,
         typer.Option("--output", "-o", help="The file, or with -i the folder, to write."),
     ] = None,
-    relation: RelationOption = None,
-    method: MethodOption = "best",
+    relation: options.Relation = None,
+    method: options.Method = "best",
     entity: Annotated[str | None, typer.Option(help="Rank this entity's types.")] = None,
     type: Annotated[str | None, typer.Option(help="Rank this type's entities.")] = None,
     details: Annotated[
@@ -49,23 +40,23 @@ def score(
     save: Annotated[
         bool, typer.Option("--save", help="Also keep all stored pairs' scores for SPARQL.")
     ] = False,
-    format: Format = None,
-    seed: Seed = 0,
-    queries: Queries = None,
-    allow_slow: AllowSlow = False,
-    embeddings: Embeddings = None,
-    scheduler: Scheduler = None,
-    store: Store = None,
+    format: options.Format = None,
+    seed: options.Seed = 0,
+    queries: options.Queries = None,
+    allow_slow: options.AllowSlow = False,
+    embeddings: options.Embeddings = None,
+    scheduler: options.Scheduler = None,
+    store: options.Store = None,
 ) -> None:
     """Score from 0 to 7 how strongly entities belong to types. Trains on first use."""
     import polars as pl
 
     from triplescore import batch
-    from triplescore.scorer import TripleScorer
+    from triplescore.api import TripleScorer
 
     context.with_resource(on_cluster(scheduler))
-    base = open_base(store)
-    options = scorer_options(method, seed, queries, allow_slow, embeddings)
+    base = options.open_base(store)
+    settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
     paths = [*(files or []), *(inputs or [])]
     if paths and (entity or type or save):
         raise InputError("--entity, --type and --save work on stored pairs. Give them no file.")
@@ -74,13 +65,13 @@ def score(
     _check_targets(paths, targets)
     format = choose_format(format or ("tsv" if folder else None), None if folder else output)
 
-    tables = [batch.score_file(base, path, relation, ids=ids, **options) for path in paths]
+    tables = [batch.score_file(base, path, relation, ids=ids, **settings) for path in paths]
     if not paths:
-        tables = [batch.score_stored(base, relation, entity=entity, type=type, ids=ids, **options)]
-    _report_guesses(pl.concat(tables), options["method"])
+        tables = [batch.score_stored(base, relation, entity=entity, type=type, ids=ids, **settings)]
+    _report_guesses(pl.concat(tables), settings["method"])
     if save:
         for name in batch.relations_to_score(base, relation):
-            TripleScorer(base, name, **options).save()
+            TripleScorer(base, name, **settings).save()
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     for table, target in zip(tables if folder else [pl.concat(tables)], targets, strict=True):
@@ -104,7 +95,3 @@ def _report_guesses(table: pl.DataFrame, method: str) -> None:
         notify(
             f"No evidence for {count:,} of {table.height:,} pairs: they get {given}. See --details."
         )
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(score)

@@ -2,9 +2,8 @@ from typing import Annotated
 
 import typer
 
-from kb.progress import notify
-from triplescore.cli.options import Queries, Store, open_base
-from triplescore.cli.scoring import AllowSlow, Embeddings, MethodOption, Seed, scorer_options
+from kb.io import notify
+from triplescore.cli import options
 
 
 def serve(
@@ -19,30 +18,26 @@ def serve(
     relation: Annotated[
         list[str] | None, typer.Option(help="Score this relation. Default: all type-like ones.")
     ] = None,
-    method: MethodOption = "best",
-    seed: Seed = 0,
-    queries: Queries = None,
-    allow_slow: AllowSlow = False,
-    embeddings: Embeddings = None,
-    store: Store = None,
+    method: options.Method = "best",
+    seed: options.Seed = 0,
+    queries: options.Queries = None,
+    allow_slow: options.AllowSlow = False,
+    embeddings: options.Embeddings = None,
+    store: options.Store = None,
 ) -> None:
     """Serve a page, a JSON API and a SPARQL endpoint to this machine, read-only."""
-    from triplescore.scorer import METHODS
+    from triplescore.api import METHODS
     from triplescore.web.app import create_app
     from triplescore.web.server import listen, make_server
     from triplescore.web.settings import Settings
 
     if method.lower() not in METHODS:
         raise typer.BadParameter(f"Choose {' or '.join(METHODS)}.", param_hint="--method")
-    scoring = scorer_options(method, seed, queries, allow_slow, embeddings)
+    scoring = options.scorer_options(method, seed, queries, allow_slow, embeddings)
     settings = Settings(relation or (), scoring, timeout, max_rows, allow_origin or ())
     with listen(port) as listener:
-        app = create_app(open_base(store), settings)
+        app = create_app(options.open_base(store), settings)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         notify(f"Serving {url}/ with SPARQL at /sparql and the API at /docs. Ctrl-C stops it.")
         notify("Models that the store lacks are trained in the background.")
         make_server(app).run([listener])
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(serve)

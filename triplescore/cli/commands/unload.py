@@ -14,7 +14,3 @@ def unload(
     """Remove from the store what came from some files."""
     for source in open_base(store).unload(*sources):
         typer.echo(f"Removed {source.describe()}", err=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(unload)

@@ -6,9 +6,9 @@ import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from triplescore.web.commit import Commit, ServedRelation
 from triplescore.web.dependencies import Latest, Name
 from triplescore.web.labels import Node, nodes_of
+from triplescore.web.served import ServedRelation, ServedRevision
 
 router = APIRouter(prefix="/api", tags=["Look up"])
 
@@ -42,59 +42,59 @@ class Entity(Node):
 
 
 @router.get("/status")
-def status(commit: Latest) -> Status:
+def status(served: Latest) -> Status:
     """The size of the store, and whether each relation's models are ready."""
-    snapshot = commit.state.snapshot
+    snapshot = served.revision.snapshot
     return Status(
         nodes=snapshot.node_count,
         predicates=len(snapshot.predicates),
-        relations=[_status(commit, served) for served in commit.relations.values()],
+        relations=[_status(served, one) for one in served.relations.values()],
     )
 
 
 @router.get("/search")
 def search(
-    commit: Latest, q: Name, limit: Annotated[int, Query(ge=1, le=100)] = 10
+    served: Latest, q: Name, limit: Annotated[int, Query(ge=1, le=100)] = 10
 ) -> list[Entity]:
     """Nodes with a word in a name that starts with `q`. Descriptions are cut short."""
-    return _entities(commit, commit.state.names.search(q, limit=limit), is_whole=False)
+    return _entities(served, served.revision.names.search(q, limit=limit), is_whole=False)
 
 
 @router.get("/entity")
-def entity(commit: Latest, name: Name) -> Entity:
+def entity(served: Latest, name: Name) -> Entity:
     """The node with this name, id or IRI, and the relations in which it is an entity or a type."""
-    return _entities(commit, commit.state.names.resolve([name]), is_whole=True)[0]
+    return _entities(served, served.revision.names.resolve([name]), is_whole=True)[0]
 
 
-def _status(commit: Commit, served: ServedRelation) -> RelationStatus:
+def _status(served: ServedRevision, one: ServedRelation) -> RelationStatus:
     def top(nodes: np.ndarray, sizes: np.ndarray) -> list[Node]:
-        return nodes_of(commit.state, nodes[np.argsort(sizes, kind="stable")[::-1][:_EXAMPLES]])
+        return nodes_of(served.revision, nodes[np.argsort(sizes, kind="stable")[::-1][:_EXAMPLES]])
 
     return RelationStatus(
-        name=served.relation.name,
-        predicate=served.relation.predicate,
-        status=served.status,
-        error=served.failure,
-        pairs=int(served.holders.sum()),
-        entities=len(served.entities),
-        types=len(served.types),
-        best_linked_entities=top(served.entities, commit.state.snapshot.degrees(served.entities)),
-        commonest_types=top(served.types, served.holders),
+        name=one.relation.name,
+        predicate=one.relation.predicate,
+        status=one.status,
+        error=one.failure,
+        pairs=int(one.holders.sum()),
+        entities=len(one.entities),
+        types=len(one.types),
+        best_linked_entities=top(one.entities, served.revision.snapshot.degrees(one.entities)),
+        commonest_types=top(one.types, one.holders),
     )
 
 
-def _entities(commit: Commit, ids: np.ndarray, *, is_whole: bool) -> list[Entity]:
-    state, relations = commit.state, commit.relations.values()
+def _entities(served: ServedRevision, ids: np.ndarray, *, is_whole: bool) -> list[Entity]:
+    revision, relations = served.revision, served.relations.values()
     return [
         Entity(
             iri=node.iri,
             label=node.label,
-            id=state.profile.shorten(node.iri),
+            id=revision.profile.shorten(node.iri),
             description=text if is_whole or len(text or "") <= _SUMMARY else f"{text:.{_SUMMARY}}…",
             entity_of=[one.relation.name for one in relations if number in one.entities],
             type_of=[one.relation.name for one in relations if number in one.types],
         )
         for number, node, text in zip(
-            ids, nodes_of(state, ids), state.names.descriptions(ids), strict=True
+            ids, nodes_of(revision, ids), revision.names.descriptions(ids), strict=True
         )
     ]

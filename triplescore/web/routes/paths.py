@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from kb.query.paths import LONGEST, PathType
-from kb.state import State
-from triplescore.explain import Route
+from kb import Revision
+from kb.query import LONGEST, PathType
+from triplescore.explain.explanation import Route
 from triplescore.web.dependencies import PATH_TURN, Latest, Name
 from triplescore.web.labels import predicate_labels
 
@@ -28,7 +28,7 @@ class Paths(BaseModel):
 
 @router.get("/paths")
 def paths(
-    commit: Latest,
+    served: Latest,
     start: Annotated[Name, Query(alias="from")],
     end: Annotated[Name, Query(alias="to")],
     max_length: Annotated[int, Query(ge=1, le=LONGEST)] = LONGEST,
@@ -36,21 +36,21 @@ def paths(
     examples: Annotated[int, Query(ge=1, le=10)] = 2,
 ) -> Paths:
     """The kinds of simple path between two nodes: shortest first, then most frequent."""
-    state = commit.state
-    found = commit.base.paths(start, end, max_length=max_length, limit=limit, examples=examples)
+    revision = served.revision
+    found = served.base.paths(start, end, max_length=max_length, limit=limit, examples=examples)
     kinds = [
         PathKind(
-            name=kind.name, count=kind.count, sparql=kind.sparql, examples=_routes(state, kind)
+            name=kind.name, count=kind.count, sparql=kind.sparql, examples=_routes(revision, kind)
         )
         for kind in found
     ]
     taken = (step for kind in kinds for route in kind.examples for step in route.steps)
-    return Paths(kinds=kinds, predicate_labels=predicate_labels(state, taken))
+    return Paths(kinds=kinds, predicate_labels=predicate_labels(revision, taken))
 
 
-def _routes(state: State, kind: PathType) -> list[Route]:
-    steps = ["^" * back + state.profile.shorten(iri) for iri, back in kind.steps]
+def _routes(revision: Revision, kind: PathType) -> list[Route]:
+    steps = ["^" * back + revision.profile.shorten(iri) for iri, back in kind.steps]
     return [
-        Route(state.snapshot.iris(walk.nodes), state.names.labels(walk.nodes), steps, text)
+        Route(revision.snapshot.iris(walk.nodes), revision.names.labels(walk.nodes), steps, text)
         for walk, text in zip(kind.walks, kind.examples, strict=True)
     ]

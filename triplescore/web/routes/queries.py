@@ -3,8 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from kb.query.explore import gives_triples
-from kb.query.terms import node_iri, readable
+from kb.query import gives_triples, node_iri, readable
 from triplescore.web.answers import answer, library_of
 from triplescore.web.dependencies import QUERY_TURN, Latest, Name, QueryText
 from triplescore.web.settings import MAX_NODES
@@ -38,23 +37,23 @@ class Table(BaseModel):
 
 
 @router.get("/queries")
-def stored_queries(commit: Latest) -> list[StoredQuery]:
+def stored_queries(served: Latest) -> list[StoredQuery]:
     """The shipped feature queries, and those in the server's query folders."""
     return [
         StoredQuery(
             name=q.name, summary=q.metadata.get("summary", ""), is_pair=q.is_pair, text=q.text
         )
-        for q in library_of(commit).all()
+        for q in library_of(served).all()
     ]
 
 
 @router.post("/table", dependencies=[QUERY_TURN])
-def table(commit: Latest, question: Question) -> Table:
+def table(served: Latest, question: Question) -> Table:
     """The first rows of any query, with labels. `bind` gives variables a name or an IRI."""
-    state, query = commit.state, library_of(commit).parse(question.query)
-    limit = min(question.limit, commit.settings.max_rows)
+    revision, query = served.revision, library_of(served).parse(question.query)
+    limit = min(question.limit, served.settings.max_rows)
     format = "nt" if gives_triples(query) else "tsv"
-    text = answer(commit, query, format, limit, question.bind).decode()
+    text = answer(served, query, format, limit, question.bind).decode()
     if gives_triples(query):
         columns = ["subject", "predicate", "object"]
         rows = [line.removesuffix(" .").split(" ", 2) for line in text.split("\n")[:-1]]
@@ -63,9 +62,9 @@ def table(commit: Latest, question: Question) -> Table:
     else:
         header, *rows = (line.split("\t") for line in text.split("\n")[:-1])
         columns = [name[1:] for name in header]
-    labels = readable(state, {term for row in rows for term in row})
+    labels = readable(revision, {term for row in rows for term in row})
     iris = [iri for iri in map(node_iri, labels) if iri]
-    nodes = {iri for iri, node in zip(iris, state.snapshot.ids(iris), strict=True) if node >= 0}
+    nodes = {iri for iri, node in zip(iris, revision.snapshot.ids(iris), strict=True) if node >= 0}
     cells = {
         term: Cell(text=label, iri=node_iri(term), is_node=node_iri(term) in nodes)
         for term, label in labels.items()

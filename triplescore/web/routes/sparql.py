@@ -6,8 +6,8 @@ from urllib.parse import parse_qs
 import pyoxigraph as ox
 from fastapi import APIRouter, Depends, Request, Response
 
-from kb.errors import InputError
-from kb.query.explore import gives_triples
+from kb import InputError
+from kb.query import gives_triples
 from triplescore.web.answers import library_of, whole_answer
 from triplescore.web.dependencies import QUERY_TURN, Latest
 from triplescore.web.errors import Refusal
@@ -68,14 +68,14 @@ async def _query_text(request: Request) -> str:
 @router.post("/sparql", openapi_extra=_IN_BODY, response_class=Response)
 @router.get("/sparql", openapi_extra=_IN_URL, response_class=Response)
 def sparql(
-    commit: Latest, request: Request, text: Annotated[str, Depends(_query_text)]
+    served: Latest, request: Request, text: Annotated[str, Depends(_query_text)]
 ) -> Response:
     """Run a query. Accept chooses JSON, XML, CSV or TSV; or Turtle, N-Triples, RDF/XML, JSON-LD."""
-    query = library_of(commit).parse(text)
+    query = library_of(served).parse(text)
     accept = ",".join(request.headers.getlist("accept"))
     if gives_triples(query):
         media_type = negotiate(accept, _GRAPHS)
-        triples = whole_answer(commit, query, "nt")
+        triples = whole_answer(served, query, "nt")
         parsed = ox.parse(triples, ox.RdfFormat.N_TRIPLES, lenient=True)
         try:
             data = ox.serialize(parsed, format=_GRAPHS[media_type])
@@ -83,5 +83,5 @@ def sparql(
             raise Refusal(406, "not_acceptable", f"{error}. Accept text/turtle.") from None
     else:
         media_type = negotiate(accept, _TABLES)
-        data = whole_answer(commit, query, _TABLES[media_type])
+        data = whole_answer(served, query, _TABLES[media_type])
     return Response(data, media_type=media_type, headers={"Vary": "Accept"})

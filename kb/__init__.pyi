@@ -1,0 +1,20 @@
+from .base import KnowledgeBase as KnowledgeBase, PathLike as PathLike
+from .errors import (
+    InputError as InputError,
+    KbError as KbError,
+    QueryError as QueryError,
+    StoreError as StoreError,
+    UnknownNameError as UnknownNameError,
+)
+from .features import PathFeatures as PathFeatures, SemanticFeatures as SemanticFeatures
+from .learn.probit.estimators import (
+    OrdinalProbit as OrdinalProbit,
+    ProbitClassifier as ProbitClassifier,
+    ProbitRegressor as ProbitRegressor,
+)
+from .link.linker import EntityLinker as EntityLinker
+from .link.text_features import TextFeatures as TextFeatures
+from .parallel import cores as cores, on_cluster as on_cluster, spread as spread
+from .profile import Relation as Relation
+from .resources import ONTOLOGIES as ONTOLOGIES, QUERIES as QUERIES
+from .revision import Revision as Revision

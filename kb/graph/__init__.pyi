@@ -1,0 +1,2 @@
+from .relations import local_name as local_name
+from .terms import SCORES_GRAPH as SCORES_GRAPH, term_of as term_of

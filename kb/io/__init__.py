@@ -1,0 +1,5 @@
+"""Files, streams, tables, progress and child processes. Nothing here knows of stores."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

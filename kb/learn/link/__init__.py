@@ -1,1 +1,0 @@
-"""Find the graph's entities in plain text."""

@@ -1,0 +1,24 @@
+from .authoring import Trial as Trial, new_query as new_query, try_query as try_query
+from .exploring import (
+    GRAPH_FORMATS as GRAPH_FORMATS,
+    TABLE_FORMATS as TABLE_FORMATS,
+    Options as Options,
+    answer_file as answer_file,
+    find_query as find_query,
+    gives_triples as gives_triples,
+    labelled_table as labelled_table,
+)
+from .extraction import (
+    describe as describe,
+    estimate_seconds as estimate_seconds,
+    extract as extract,
+)
+from .feature_matrix import FeatureMatrix as FeatureMatrix
+from .library import QueryLibrary as QueryLibrary
+from .limits import MAX_MEMORY_BYTES as MAX_MEMORY_BYTES
+from .oxigraph.runner import QueryTimeout as QueryTimeout
+from .path_examples import PathExample as PathExample, find_path_examples as find_path_examples
+from .path_types import LONGEST as LONGEST, PathType as PathType
+from .prepare import prepare_query as prepare_query
+from .syntax.feature_query import FeatureQuery as FeatureQuery
+from .syntax.terms import node_iri as node_iri, readable as readable

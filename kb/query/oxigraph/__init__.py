@@ -1,0 +1,1 @@
+"""The general engine: any query, on Oxigraph in a child process."""

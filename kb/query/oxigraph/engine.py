@@ -1,0 +1,140 @@
+"""Run any feature query on Oxigraph, once for each distinct row.
+
+Edges are hidden by taking them out of a private copy of the database, which holds for any query.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from kb.errors import QueryError
+from kb.io.reporting import progress
+from kb.query import limits
+from kb.query.feature_matrix import FeatureMatrix, number_keys
+from kb.query.oxigraph import worker
+from kb.query.oxigraph.runner import Job, QueryTimeout, Request, frames
+from kb.query.oxigraph.template import template
+from kb.query.rows import Rows
+from kb.query.syntax.feature_query import FeatureQuery
+from kb.query.syntax.roles import ANY_CLASS
+from kb.query.syntax.terms import node_term, number_of
+from kb.revision import Revision
+
+_NOT_IN_KEY = re.compile(rf"\?(entity|target|value|{ANY_CLASS}\d+)")
+
+
+def run_on_oxigraph(
+    revision: Revision, query: FeatureQuery, rows: Rows, timeout: float
+) -> FeatureMatrix:
+    requests, request_of_row = _requests(revision, rows)
+    keys: dict[str, int] = {}
+    columns, values, bounds = [], [], [0]
+    chunks = []
+    with (
+        progress(f"Features: {query.name}", len(requests)) as advance,
+        closing(frames(revision, query, _job(revision, query, rows, timeout), requests)) as answers,
+    ):
+        try:
+            for kind, data in answers:
+                chunks.append(data)
+                if kind == worker.DONE:
+                    for key, value in _features(b"".join(chunks).decode(), query.origin):
+                        columns.append(keys.setdefault(key, len(keys)))
+                        values.append(value)
+                    bounds.append(len(columns))
+                    chunks.clear()
+                    advance(1)
+        except QueryError as error:
+            if len(bounds) == 1 and not chunks:
+                raise
+            asked = " and ".join(requests[len(bounds) - 1].terms.values())
+            raise type(error)(f"{error} It was asked about {asked}.") from None
+    ordered, position = number_keys(pl.Series(list(keys), dtype=pl.String))
+    matrix = sparse.csr_array(
+        (np.array(values), position[columns].astype(np.int32), np.array(bounds, dtype=np.int32)),
+        shape=(len(requests), len(keys)),
+    )
+    matrix.sum_duplicates()
+    if np.abs(matrix.data).max(initial=0) > np.finfo(np.float32).max:
+        raise QueryError.at(query.origin, None, "?value is too large for a feature. Scale it down.")
+    return FeatureMatrix(matrix.astype(np.float32)[request_of_row], ordered).without_empty_columns()
+
+
+def seconds_per_row(revision: Revision, query: FeatureQuery, sample: Rows, budget: float) -> float:
+    """The mean time of the rows that are answered within the budget, and of one that is cut off."""
+    requests, _ = _requests(revision, sample)
+    started, done = time.perf_counter(), 0
+    with closing(
+        frames(revision, query, _job(revision, query, sample, budget), requests)
+    ) as answers:
+        try:
+            for kind, _data in answers:
+                if kind == worker.READY:
+                    started = time.perf_counter()
+                done += kind == worker.DONE
+                elapsed = time.perf_counter() - started
+                if done == len(requests) or (kind == worker.DONE and elapsed > budget):
+                    break
+        except QueryTimeout:
+            elapsed, done = time.perf_counter() - started, done + 1
+    return elapsed / done
+
+
+def _job(revision: Revision, query: FeatureQuery, rows: Rows, timeout: float) -> Job:
+    return Job(
+        template(query, revision, ("entity", "target")),
+        seconds=timeout,
+        max_rows=limits.MAX_FEATURES_PER_ROW,
+        private=bool(len(rows.hidden) or rows.without),
+        without=rows.without,
+    )
+
+
+def _requests(revision: Revision, rows: Rows) -> tuple[list[Request], list[int]]:
+    """The distinct requests, and which of them each row makes."""
+
+    def terms(nodes: np.ndarray) -> list[str]:
+        return list(map(node_term, revision.snapshot.iris(nodes)))
+
+    hidden: list[list[tuple[str, str, str]]] = [[] for _ in range(len(rows))]
+    row, subjects, predicates, objects = rows.hidden.T
+    for at, s, p, o in zip(row, terms(subjects), predicates, terms(objects), strict=True):
+        hidden[at].append((s, revision.snapshot.predicates[p], o))
+    bound = [terms(nodes) for nodes in (rows.entities, rows.targets) if nodes is not None]
+    numbers: dict[tuple, int] = {}
+    request_of_row = [
+        numbers.setdefault(asked, len(numbers))
+        for asked in zip(zip(*bound, strict=True), map(tuple, hidden), strict=True)
+    ]
+    names = ("entity", "target")[: len(bound)]
+    requests = [Request(dict(zip(names, ends, strict=True)), edges) for ends, edges in numbers]
+    return requests, request_of_row
+
+
+def _features(tsv: str, origin: str) -> Iterator[tuple[str, float]]:
+    header, *lines = tsv.split("\n")[:-1]
+    names = header.split("\t")
+    in_key = [at for at, name in enumerate(names) if not _NOT_IN_KEY.fullmatch(name)]
+    if len(in_key) == len(names):
+        yield from ((line, 1.0) for line in lines)
+        return
+    value_at = names.index("?value") if "?value" in names else None
+    for line in lines:
+        cells = line.split("\t")
+        term = "1" if value_at is None else cells[value_at]
+        if not term:
+            continue
+        if (value := number_of(term)) is None:
+            problem = (
+                f"?value is {term[:80]}, not a finite number or a date. "
+                "Filter it out, or rename ?value to make it part of the feature's name."
+            )
+            raise QueryError.at(origin, None, problem)
+        yield "\t".join([cells[at] for at in in_key]), value

@@ -1,0 +1,1 @@
+"""The fast engine: it plans a chain of edges, and runs it for all rows at once."""

@@ -1,0 +1,110 @@
+"""One revision of a store. It never changes, whatever is loaded while it is in use."""
+
+from __future__ import annotations
+
+import json
+import os
+import weakref
+from collections.abc import Callable, Hashable
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kb.graph.build import build_graph
+from kb.graph.names import Names
+from kb.graph.oxigraph import Databases
+from kb.graph.relations import Relations
+from kb.graph.snapshot import Snapshot
+from kb.io import files
+from kb.profile import Profile, merge, parse_profile, shipped_profiles
+from kb.store.cache import Cache
+from kb.store.folder import MANIFEST, pin_manifest
+from kb.store.manifest import Kind, Manifest, Scope
+from kb.store.sources import Sources
+
+Result = TypeVar("Result")
+
+
+class Revision:
+    """The parts of a store as one load left them. Each is derived on first use, and cached."""
+
+    def __init__(self, root: Path, manifest: Manifest) -> None:
+        self.root = root
+        self.manifest = manifest
+        self.sources = Sources(root, manifest)
+        self.cache = Cache(root, manifest)
+        self.remembered: dict[Hashable, Any] = {}
+        self._pin: int | None = None
+
+    @classmethod
+    def open(cls, root: Path) -> Revision:
+        manifest, pin = pin_manifest(root)
+        revision = cls(root, manifest)
+        revision._pin = pin
+        weakref.finalize(revision, os.close, pin)
+        return revision
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy in a worker relies on the pin of the revision that it was made from.
+        return Revision, (self.root, self.manifest)
+
+    def is_current(self) -> bool:
+        return self._pin is not None and files.is_open_as(self.root / MANIFEST, self._pin)
+
+    @cached_property
+    def own_profiles(self) -> list[Profile]:
+        rows = self.sources.table(Kind.PROFILE)["text", "name"].rows()
+        return [parse_profile(*row) for row in rows]
+
+    @cached_property
+    def _graph_folder(self) -> Path:
+        def build(folder: Path) -> None:
+            build_graph(folder, self.sources, self.own_profiles, self.manifest.language)
+
+        return self.cache.folder(Scope.GRAPH, "snapshot", None, build)
+
+    @cached_property
+    def _summary(self) -> dict[str, Any]:
+        return json.loads((self._graph_folder / "graph.json").read_text("utf-8"))
+
+    @cached_property
+    def profile(self) -> Profile:
+        shipped = shipped_profiles()
+        return merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self._graph_folder)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self._graph_folder, self.snapshot, self.profile)
+
+    @cached_property
+    def relations(self) -> Relations:
+        return Relations(self._graph_folder, self.snapshot, self.profile, self._summary)
+
+    @cached_property
+    def persons(self) -> np.ndarray:
+        """The nodes that `persons` files list."""
+        return np.load(self._graph_folder / "persons.npy")
+
+    @cached_property
+    def databases(self) -> Databases:
+        # A weak reference, so that letting go of a revision frees its files at once.
+        revision = weakref.proxy(self)
+        return Databases(self.sources, self.cache, lambda: revision._graph_folder)
+
+
+def per_revision(make: Callable[..., Result]) -> Callable[..., Result]:
+    """Remember `make(revision, *arguments)` for as long as the revision is in use."""
+
+    @wraps(make, updated=())
+    def remembering(revision: Revision, *arguments: Hashable) -> Result:
+        if (make, arguments) not in revision.remembered:
+            revision.remembered[make, arguments] = make(revision, *arguments)
+        return revision.remembered[make, arguments]
+
+    return remembering

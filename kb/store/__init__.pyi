@@ -1,0 +1,3 @@
+from .cache import Arrays as Arrays, matrix_arrays as matrix_arrays, matrix_from as matrix_from
+from .folder import MANIFEST as MANIFEST
+from .manifest import Kind as Kind, Manifest as Manifest, Scope as Scope

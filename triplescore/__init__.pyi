@@ -1,0 +1,2 @@
+from .api import TripleScorer as TripleScorer
+from .evaluation import evaluate as evaluate

@@ -1,0 +1,148 @@
+"""One revision of the store as it is served, with scorers that train in the background."""
+
+from __future__ import annotations
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
+from typing import Literal
+
+import numpy as np
+
+from kb import InputError, KbError, KnowledgeBase, Relation, Revision
+from kb.io import notify
+from triplescore.api import TripleScorer
+from triplescore.web.errors import Refusal
+from triplescore.web.settings import Settings
+
+# Models that the store already holds open in a moment, which is not worth a refusal.
+_SECONDS_TO_WAIT = 2.0
+_training = Lock()
+
+
+class _PinnedBase(KnowledgeBase):
+    """Keeps a scorer on its revision. After a load it would otherwise train inside a request."""
+
+    def __init__(self, revision: Revision) -> None:
+        super().__init__(revision.root)
+        self._pinned = revision
+
+    @property
+    def revision(self) -> Revision:
+        return self._pinned
+
+
+@dataclass
+class ServedRelation:
+    """`holders` counts the entities of each of `types`."""
+
+    relation: Relation
+    scorer: TripleScorer
+    entities: np.ndarray
+    types: np.ndarray
+    holders: np.ndarray
+    failure: str | None = None
+    done: Event = field(default_factory=Event)
+
+    @property
+    def status(self) -> Literal["training", "ready", "failed"]:
+        if not self.done.is_set():
+            return "training"
+        return "failed" if self.failure else "ready"
+
+    def train(self) -> None:
+        try:
+            self.scorer.fit()
+        except Exception as error:  # nobody else would hear of it on this thread
+            if not isinstance(error, KbError):
+                logging.getLogger(__name__).exception("Training failed")
+            self.failure = f"The models for {self.relation.name} could not be trained. {error}"
+            notify(self.failure)
+        self.done.set()
+
+    def warm_up(self) -> None:
+        """The first explanation opens models and compiled code, which takes seconds."""
+        if self.status == "ready" and len(self.entities):
+            revision = self.scorer.base.revision
+            with suppress(KbError, OSError):  # a request will meet the same error, and report it
+                self.scorer.explain(
+                    *revision.snapshot.iris(revision.relations.stored_pairs(self.relation)[0])
+                )
+
+    def trained(self) -> TripleScorer:
+        if not self.done.wait(_SECONDS_TO_WAIT):
+            message = f"The models for {self.relation.name} are being trained. Ask again shortly."
+            raise Refusal(503, "training", message)
+        if self.failure:
+            raise Refusal(409, "training_failed", self.failure)
+        return self.scorer
+
+
+class ServedRevision:
+    def __init__(self, revision: Revision, settings: Settings) -> None:
+        self.revision = revision
+        self.settings = settings
+        self.base = _PinnedBase(revision)
+        wanted = (
+            list(map(revision.relations.get, settings.relations)) or revision.relations.type_like()
+        )
+        # The relation with the most types has the most to tell, so it trains and shows first.
+        ordered = sorted(map(self._served, wanted), key=lambda served: -len(served.types))
+        self.relations = {served.relation.predicate: served for served in ordered}
+
+    def _served(self, relation: Relation) -> ServedRelation:
+        pairs = self.revision.relations.stored_pairs(relation)
+        types = np.union1d(pairs[:, 1], self.revision.relations.listed_types(relation))
+        holders = np.bincount(np.searchsorted(types, pairs[:, 1]), minlength=len(types))
+        scorer = TripleScorer(self.base, relation.predicate, **self.settings.scoring)
+        return ServedRelation(relation, scorer, np.unique(pairs[:, 0]), types, holders)
+
+    def train(self) -> None:
+        # One revision at a time, and none that a later load has replaced.
+        with _training:
+            for step in (ServedRelation.train, ServedRelation.warm_up):
+                for served in self.relations.values():
+                    if self.revision.is_current():
+                        step(served)
+
+    def scorer(self, relation: str | None, type: str | None) -> TripleScorer:
+        """The scorer of the named relation, else of the only one, else of the type's."""
+        found = list(self.relations.values())
+        if not found:
+            raise InputError(
+                "The store has no relation that kb knows to be type-like. "
+                "Load a .kb file, or start `kb serve` with --relation."
+            )
+        names = " or ".join(sorted(served.relation.name for served in found))
+        if relation is not None:
+            found = [served for served in found if _is_called(served.relation, relation)]
+        elif type is not None and len(found) > 1:
+            types = np.concatenate([served.types for served in found])
+            (node,) = self.revision.names.resolve([type], among=types)
+            found = [served for served in found if node in served.types]
+        if len(found) != 1:
+            raise InputError(f"Give the relation as {names}.")
+        return found[0].trained()
+
+
+def _is_called(relation: Relation, text: str) -> bool:
+    return text == relation.predicate or text.casefold() == relation.name.casefold()
+
+
+class ServedStore:
+    """Follows the store from load to load."""
+
+    def __init__(self, base: KnowledgeBase, settings: Settings) -> None:
+        self._base = base
+        self._settings = settings
+        self._lock = Lock()
+        self._latest: ServedRevision | None = None
+
+    def latest(self) -> ServedRevision:
+        with self._lock:
+            revision = self._base.revision
+            if self._latest is None or self._latest.revision is not revision:
+                self._latest = ServedRevision(revision, self._settings)
+                Thread(target=self._latest.train, name="training", daemon=True).start()
+            return self._latest
