@@ -14,7 +14,7 @@ from benchmarks.timing import duration, markdown, timed
 from kb import KnowledgeBase, cores
 from kb.learn import Forest
 from triplescore import TripleScorer
-from triplescore.scorers.query_columns import line_up, vocabulary_of
+from triplescore.query_columns import line_up, vocabulary_of
 from triplescore.scorers.training_pairs import draw_examples
 
 TREES, MIN_SPLIT = 100, 10

@@ -14,7 +14,12 @@ from .learn.probit.estimators import (
 )
 from .link.linker import EntityLinker as EntityLinker
 from .link.text_features import TextFeatures as TextFeatures
-from .parallel import cores as cores, on_cluster as on_cluster, spread as spread
+from .parallel import (
+    cores as cores,
+    on_cluster as on_cluster,
+    one_blas_thread as one_blas_thread,
+    spread as spread,
+)
 from .profile import Relation as Relation
 from .resources import ONTOLOGIES as ONTOLOGIES, QUERIES as QUERIES
 from .revision import Revision as Revision

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
@@ -19,9 +20,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from kb.base import KnowledgeBase, PathLike
 from kb.errors import InputError, QueryError
-from kb.profile import ROLE
+from kb.profile import ROLE, Relation
 from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract
+from kb.resources import QUERIES
 from kb.revision import Revision
+
+# If this share of the pairs are facts of one relation, that relation is likely the label.
+_LEAKING_SHARE = 0.05
 
 
 class _QueryFeatures(TransformerMixin, BaseEstimator):
@@ -38,20 +43,23 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
     on_unknown: Literal["error", "warn"]
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
         self._check_options()
         revision, queries = self._revision(), self._queries()
-        blocks = self._pruned(self._extract(revision, queries, X))
+        nodes = self._nodes(revision, X, "row {}".format)
+        self._check_for_leak(revision, nodes, y)
+        blocks = self._pruned(self._extract(revision, queries, nodes))
         self.digests_ = [query.digest for query in queries]
         self.keys_ = [block.keys for block in blocks]
         return self._joined([block.matrix for block in blocks])
 
     def transform(self, X: Any) -> sparse.csr_matrix:
         """One row for each input. Features that `fit` did not keep are left out."""
-        blocks = self._extract(self._revision(), self._fitted_queries(), X)
+        revision, queries = self._revision(), self._fitted_queries()
+        blocks = self._extract(revision, queries, self._nodes(revision, X, "row {}".format))
         return self._joined([b.aligned(keys) for b, keys in zip(blocks, self.keys_, strict=True)])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -105,23 +113,25 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
             raise QueryError("The queries have changed since `fit`. Fit again.")
         return queries
 
-    def _hidden(self, revision: Revision, nodes: np.ndarray) -> np.ndarray | None:
+    def _judged(self, revision: Revision) -> Relation | None:
         return None
+
+    def _check_for_leak(self, revision: Revision, nodes: np.ndarray, y: Any) -> None:
+        pass
 
     def _among(self, revision: Revision) -> list[np.ndarray | None]:
         """For each column, the nodes that a name should mean if it has namesakes."""
         return [None] * len(self._columns)
 
+    def _excluded(self, revision: Revision) -> list[str]:
+        return [iri for name in _listed(self.exclude) for iri in _predicates(revision, name)]
+
     def _extract(
-        self, revision: Revision, queries: list[FeatureQuery], X: Any
+        self, revision: Revision, queries: list[FeatureQuery], nodes: np.ndarray
     ) -> list[FeatureMatrix]:
-        nodes = self._nodes(revision, X, "row {}".format)
         known = np.flatnonzero((nodes >= 0).all(axis=1))
-        without = [iri for name in _listed(self.exclude) for iri in _predicates(revision, name)]
-        asked = nodes[known]
-        hidden = self._hidden(revision, asked)
-        blocks = (extract(revision, q, *asked.T, hidden=hidden, without=without) for q in queries)
-        return [block.placed(known, len(nodes)) for block in blocks]
+        run = partial(extract, judging=self._judged(revision), without=self._excluded(revision))
+        return [run(revision, one, *nodes[known].T).placed(known, len(nodes)) for one in queries]
 
     def _nodes(self, revision: Revision, X: Any, where: Callable[[int], str]) -> np.ndarray:
         columns = zip(_text_columns(X, self._columns), self._among(revision), strict=True)
@@ -221,7 +231,8 @@ class SemanticFeatures(_QueryFeatures):
 class PathFeatures(_QueryFeatures):
     """Features of (entity, target) pairs. The options are those of `SemanticFeatures`.
 
-    With `relation`, no pair sees its own edge by that relation or by its inverses.
+    To predict whether pairs are facts of a relation, give it as `relation`: no pair then sees its
+    own fact, in any form. Without it, `fit` objects if many pairs are facts; False allows that.
 
     >>> paths = PathFeatures(sample, "paths1", relation="profession")
     >>> paths.fit_transform([("Marie Curie", "Physicist")]).nnz
@@ -235,7 +246,7 @@ class PathFeatures(_QueryFeatures):
         base: KnowledgeBase | PathLike,
         queries: Sequence[PathLike] | PathLike = ("paths1", "paths2", "paths3"),
         *,
-        relation: str | None = None,
+        relation: str | Literal[False] | None = None,
         query_folders: Sequence[PathLike] = (),
         binary: bool = False,
         min_frequency: int | float = 1,
@@ -254,17 +265,36 @@ class PathFeatures(_QueryFeatures):
         self.on_unknown = on_unknown
 
     def _among(self, revision: Revision) -> list[np.ndarray | None]:
-        if self.relation is None:
+        if not self.relation:
             return super()._among(revision)
         return [
             None,
             np.unique(revision.relations.stored_pairs(revision.relations.get(self.relation))[:, 1]),
         ]
 
-    def _hidden(self, revision: Revision, nodes: np.ndarray) -> np.ndarray | None:
-        if self.relation is None:
-            return None
-        return revision.relations.own_edges(revision.relations.get(self.relation), *nodes.T)
+    def _judged(self, revision: Revision) -> Relation | None:
+        return revision.relations.get(self.relation) if self.relation else None
+
+    def _check_for_leak(self, revision: Revision, nodes: np.ndarray, y: Any) -> None:
+        known = (nodes >= 0).all(axis=1)
+        if self.relation is not None or not known.any():
+            return
+        query = QueryLibrary().get(QUERIES / "paths1.rq")
+        edges = extract(revision, query, *nodes[known].T, without=self._excluded(revision))
+        for column in np.flatnonzero(edges.frequencies() >= _LEAKING_SHARE * known.sum()):
+            is_linked = edges.matrix[:, [column]].toarray()[:, 0] > 0
+            name = revision.profile.shorten(edges.keys[column].split("\t")[1][1:-1])
+            problem = (
+                f"{is_linked.sum():,} of {known.sum():,} pairs are themselves facts of {name}, and "
+                f'their features show it. To predict such facts, give relation="{name}". '
+                "To keep them in view, give relation=False."
+            )
+            if y is None or np.ndim(y) != 1:
+                warnings.warn(problem, stacklevel=2)
+            elif len(classes := set(np.asarray(y)[known][is_linked])) == 1:
+                others = np.asarray(y)[known][~is_linked] == classes.pop()
+                if len(others) and others.mean() < 0.5:
+                    raise InputError(f"The features would give the label away: {problem}")
 
 
 def _listed(given: Any) -> list[Any]:

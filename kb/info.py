@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kb.revision import Revision
-from kb.store.manifest import FORMAT, Scope
+from kb.store.manifest import Scope
 from kb.text.corpus import corpus_of
 
 
@@ -35,9 +35,9 @@ def describe_store(revision: Revision) -> dict[str, Any]:
         )
     return {
         "store": str(revision.root),
-        "format": FORMAT,
+        "format": revision.manifest.format,
         "profiles": list(revision.profile.names),
-        "language": revision.manifest.language,
+        "language": revision.language,
         "triples": count_triples(revision),
         "nodes": revision.snapshot.node_count,
         "predicates": len(revision.snapshot.predicates),

@@ -1,4 +1,4 @@
-"""The one seam through which work is spread over cores, or over a Dask cluster."""
+"""Spread work over cores, or over a Dask cluster."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import partial
+from threading import Lock
 from typing import Any, TypeVar
 
 from kb.errors import InputError, KbError
@@ -20,6 +21,9 @@ Result = TypeVar("Result")
 _AHEAD_PER_THREAD = 8
 _CONNECT_SECONDS = 10
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
+# The limit is the whole process's, so it lasts until the last thread that wants it is done.
+_blas_guard, _blas_users = Lock(), 0
+_blas_limit: Any = None
 
 
 def cores() -> int:
@@ -57,18 +61,29 @@ def on_cluster(scheduler: str | None) -> Iterator[None]:
             _client.reset(token)
 
 
-@cache
-def _use_one_blas_thread() -> None:
-    import numpy  # noqa: F401
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Work is shared out above BLAS, which also rounds differently on more threads."""
+    global _blas_users, _blas_limit
+    import scipy.linalg  # noqa: F401 - only libraries that are loaded can be limited
     from threadpoolctl import threadpool_limits
 
-    threadpool_limits(1, "blas")
+    with _blas_guard:
+        _blas_users += 1
+        if _blas_users == 1:
+            _blas_limit = threadpool_limits(1, "blas")
+    try:
+        yield
+    finally:
+        with _blas_guard:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.restore_original_limits()
 
 
 def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
-    # As in a local run, since BLAS rounds differently on more threads.
-    _use_one_blas_thread()
-    return work(item)
+    with one_blas_thread():
+        return work(item)
 
 
 @contextmanager

@@ -18,7 +18,7 @@ ROLE = "urn:triplescore:role:"
 _TERM = "urn:triplescore:profile:"
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS_LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
-_BASE_PROFILE = "rdfs"
+BASE_PROFILE = "rdfs"
 _LOCAL_NAME = re.compile(r"\w(?:[\w.-]*[\w-])?")
 
 # One way to follow a role: a chain of (predicate, whether it is followed backwards).
@@ -45,6 +45,8 @@ class Profile:
     id_namespaces: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
     ignored_prefixes: tuple[str, ...] = ()
+    phrases: Mapping[tuple[str, bool], str] = field(default_factory=dict)
+    """How a predicate reads forwards or backwards, such as "acted in {films}"."""
 
     def predicates(self, role: str) -> list[str]:
         """The plain predicates that play a role, such as "label"."""
@@ -130,6 +132,12 @@ def parse_profile(text: str, name: str) -> Profile:
         id_namespaces=values("idNamespace"),
         ignored=values("ignores"),
         ignored_prefixes=values("ignoresPrefix"),
+        phrases={
+            (subject.value, backwards): about[term][0].value
+            for subject, about in facts.items()
+            for backwards, term in ((False, "reads"), (True, "readsBackwards"))
+            if term in about
+        },
     )
     if profile == Profile(profile.names, profile.prefixes):
         problem = f"it sets no role, relation or namespace. A profile's terms start with <{_TERM}>."
@@ -165,6 +173,7 @@ def merge(profiles: Sequence[Profile], own: Sequence[Profile] = ()) -> Profile:
         id_namespaces=joined("id_namespaces"),
         ignored=joined("ignored"),
         ignored_prefixes=joined("ignored_prefixes"),
+        phrases={key: text for one in reversed(everything) for key, text in one.phrases.items()},
     )
 
 
@@ -179,7 +188,9 @@ def recognise(predicate_counts: Mapping[str, int], relation_names: Iterable[str]
     if not predicate_counts:
         # With tables and no graph, the names of their relations are all there is to go by.
         wanted = set(relation_names)
+        # A name that most vocabularies have, such as "genre", points to none of them.
+        wanted -= {relation.name for relation in shipped[BASE_PROFILE].relations}
         known = {name: len(wanted & {r.name for r in shipped[name].relations}) for name in shipped}
         best = max(known, key=lambda name: known[name])
         found = [best] if known[best] else []
-    return [*found, _BASE_PROFILE]
+    return [*found, BASE_PROFILE]

@@ -17,6 +17,7 @@ from kb.graph.names import Names
 from kb.graph.oxigraph import Databases
 from kb.graph.relations import Relations
 from kb.graph.snapshot import Snapshot
+from kb.graph.wording import Wording
 from kb.io import files
 from kb.profile import Profile, merge, parse_profile, shipped_profiles
 from kb.store.cache import Cache
@@ -74,6 +75,10 @@ class Revision:
         shipped = shipped_profiles()
         return merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
 
+    @property
+    def language(self) -> str:
+        return self._summary["language"]
+
     @cached_property
     def snapshot(self) -> Snapshot:
         return Snapshot(self._graph_folder)
@@ -84,7 +89,11 @@ class Revision:
 
     @cached_property
     def relations(self) -> Relations:
-        return Relations(self._graph_folder, self.snapshot, self.profile, self._summary)
+        return Relations(self._graph_folder, self.snapshot, self.profile, self._summary, self.wording.label)
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.snapshot, self.names, self.profile)
 
     @cached_property
     def persons(self) -> np.ndarray:

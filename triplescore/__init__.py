@@ -1,6 +1,7 @@
-"""Score how strongly an entity belongs to a type.
+"""Score how strongly an entity belongs to a type, and say whether facts are true.
 
 `scorers` gather evidence on the pairs of a `task`; a method, `best` or `bokchoy`, judges it.
+`facts` checks and suggests facts of any relation.
 """
 
 import lazy_loader

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,11 +11,13 @@ import polars as pl
 from kb import InputError, KnowledgeBase, PathLike, Revision
 from triplescore.human_scores import resolve_pairs
 from triplescore.method import Method
-from triplescore.task import Task
+from triplescore.rows import table_of
+from triplescore.task import Task, absolute_folders
 
 if TYPE_CHECKING:
     from triplescore.explain.explanation import Explanation
 
+_PAIR = ("entity", "type")
 METHODS = ("best", "bokchoy")
 
 Pairs = Iterable[Sequence[str]] | pl.DataFrame
@@ -67,11 +67,7 @@ class TripleScorer:
     def _open(self, revision: Revision) -> Method[Any]:
         if self.method not in METHODS:
             raise InputError(f'There is no method "{self.method}". Choose best or bokchoy.')
-        if self.seed < 0:
-            raise InputError("The seed must be 0 or more.")
-        folders = [self.queries] if isinstance(self.queries, str | os.PathLike) else self.queries
-        absolute = tuple(Path(folder).absolute() for folder in folders)
-        task = Task(revision, revision.relations.get(self.relation), self.seed, absolute)
+        task = Task(revision, revision.relations.get(self.relation), self.seed, absolute_folders(self.queries))
         if self.method == "bokchoy":
             from triplescore.bokchoy.method import Bokchoy
 
@@ -97,7 +93,7 @@ class TripleScorer:
     def predict(self, pairs: Pairs) -> np.ndarray:
         """The score of each (entity, type), given by name, id or IRI."""
         method = self.method_
-        return method.rate(*resolve_pairs(method.task, _table_of(pairs)))["score"]
+        return method.rate(*resolve_pairs(method.task, table_of(pairs, _PAIR)))["score"]
 
     def scores(self, pairs: Pairs | None = None, *, ids: bool = False) -> pl.DataFrame:
         """A row for each pair, or for every stored pair, with all that is known of its score."""
@@ -106,7 +102,7 @@ class TripleScorer:
             stored = method.task.stored
             table = _rated(method, stored.entities, stored.types, ids)
             return table.sort("entity", "type", maintain_order=True)
-        asked = _table_of(pairs)
+        asked = table_of(pairs, _PAIR)
         entities, types = resolve_pairs(method.task, asked)
         table = _rated(method, entities, types, ids)
         if ids:
@@ -138,7 +134,7 @@ class TripleScorer:
         from triplescore.explain.gathering import explain
 
         method = self.method_
-        entities, types = resolve_pairs(method.task, _table_of([(entity, type)]))
+        entities, types = resolve_pairs(method.task, table_of([(entity, type)], _PAIR))
         return explain(method, int(entities[0]), int(types[0]))
 
     def save(self) -> None:
@@ -146,17 +142,6 @@ class TripleScorer:
         from triplescore.saving import save_scores
 
         save_scores(self.method_)
-
-
-def _table_of(pairs: Pairs) -> pl.DataFrame:
-    if isinstance(pairs, pl.DataFrame) and {"entity", "type"} <= set(pairs.columns):
-        return pairs
-    rows = list(np.asarray(pairs, dtype=object) if hasattr(pairs, "columns") else pairs)
-    for number, row in enumerate(rows, 1):
-        if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != 2:
-            raise InputError(f"Row {number} is {row!r}. Give a list of (entity, type) pairs.")
-    schema = {"entity": pl.String, "type": pl.String}
-    return pl.DataFrame([tuple(map(str, row)) for row in rows], schema=schema, orient="row")
 
 
 def _rated(method: Method[Any], entities: np.ndarray, types: np.ndarray, ids: bool) -> pl.DataFrame:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from kb import InputError
+from kb import InputError, Relation, Revision
 from kb.io import read_table
 from kb.load import relation_of_file
 from kb.store import Kind
+from triplescore.rows import origin_of
 from triplescore.task import Task
 
 SCORED_COLUMNS = ("entity", "type", "score")
@@ -22,13 +22,6 @@ def read_scores(path: Path, relation: str | None = None) -> pl.DataFrame:
     relation = relation or relation_of_file(path)
     rows = read_table(path, SCORED_COLUMNS, headings=[relation])
     return rows.with_columns(file=pl.lit(str(path)), relation=pl.lit(relation))
-
-
-def origin_of(rows: pl.DataFrame) -> Callable[[int], str] | None:
-    """Says in an error which line of which file a row came from."""
-    if "file" not in rows.columns:
-        return None
-    return lambda row: f"{rows['file'][row]}, line {rows['line'][row]}"
 
 
 def resolve_pairs(task: Task, rows: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -57,10 +50,14 @@ def resolve_scores(task: Task, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(entity="entity_node", type="type_node", score="score").sort("entity", "type")
 
 
+def loaded_rows(revision: Revision, relation: Relation | None) -> pl.DataFrame:
+    """The human scores in the store, of one relation or of all, by name."""
+    rows, named = revision.sources.table(Kind.HUMAN_SCORES), revision.relations.named
+    if relation is None:
+        return rows
+    own = [text for text in rows["relation"].unique() if named(text).predicate == relation.predicate]
+    return rows.filter(pl.col("relation").is_in(own))
+
+
 def loaded_scores(task: Task) -> pl.DataFrame:
-    """The human scores in the store for the task's relation, as `resolve_scores` gives them."""
-    revision = task.revision
-    rows = revision.sources.table(Kind.HUMAN_SCORES)
-    named, predicate = revision.relations.named, task.relation.predicate
-    own = [text for text in rows["relation"].unique() if named(text).predicate == predicate]
-    return resolve_scores(task, rows.filter(pl.col("relation").is_in(own)))
+    return resolve_scores(task, loaded_rows(task.revision, task.relation))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kb import InputError, Relation, Revision
+from kb import InputError, PathLike, Relation, Revision
 from kb.arrays import spans
 from kb.io import digest
 from kb.store import Manifest, Scope
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 MODEL_VERSION = 2
 
 
+def absolute_folders(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
+    folders = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(Path(folder).absolute() for folder in folders)
+
+
 class Task:
     def __init__(
         self,
@@ -32,6 +38,8 @@ class Task:
         seed: int = 0,
         query_folders: tuple[Path, ...] = (),
     ) -> None:
+        if seed < 0:
+            raise InputError("The seed must be 0 or more.")
         self.revision = revision
         self.relation = relation
         self.seed = seed
@@ -39,7 +47,7 @@ class Task:
         pairs = revision.relations.stored_pairs(relation)
         if not len(pairs):
             raise InputError(
-                f"{relation.name} links no entity to a type: its objects are all literals. "
+                f"{relation.name} links no two nodes: its objects are all literals. "
                 "Choose another --relation."
             )
         self.stored = Candidates.by_entity(pairs[:, 0].copy(), pairs[:, 1].copy())
@@ -54,6 +62,10 @@ class Task:
             self.seed,
             self.query_folders,
         )
+
+    @cached_property
+    def title(self) -> str:
+        return self.revision.relations.title(self.relation)
 
     @cached_property
     def library(self) -> QueryLibrary:
@@ -77,6 +89,14 @@ class Task:
     def graph_pairs(self) -> np.ndarray:
         """The stored pairs, and those that only the graph holds."""
         return self.revision.relations.graph_pairs(self.relation)
+
+    @cached_property
+    def graph_keys(self) -> np.ndarray:
+        return pair_keys(*self.graph_pairs.T)
+
+    @cached_property
+    def graph_entities(self) -> np.ndarray:
+        return np.unique(self.graph_pairs[:, 0])
 
     @cached_property
     def is_sole(self) -> np.ndarray:

@@ -12,11 +12,11 @@ import polars as pl
 from kb.graph import terms
 from kb.graph.lookup import write_lookup
 from kb.graph.matching import Rank
-from kb.graph.naming import Naming, in_language
-from kb.graph.relations import relation_named
+from kb.graph.naming import Naming, in_language, main_language
+from kb.graph.relations import edge_predicate, relation_named
 from kb.graph.scan import GraphScan
 from kb.graph.snapshot import write_snapshot
-from kb.graph.table_facts import tie_tables
+from kb.graph.table_facts import tie_edges, tie_tables
 from kb.profile import RDFS_LABEL, Profile, merge, recognise, shipped_profiles
 from kb.store.cache import save_arrays
 from kb.store.manifest import Kind
@@ -24,18 +24,28 @@ from kb.store.sources import Sources
 
 
 def build_graph(
-    folder: Path, sources: Sources, own_profiles: Sequence[Profile], language: str
+    folder: Path, sources: Sources, own_profiles: Sequence[Profile], language: str | None
 ) -> None:
     shipped = shipped_profiles()
     persons, facts, type_lists = map(sources.table, (Kind.PERSONS, Kind.FACTS, Kind.TYPES))
-    graph = GraphScan(sources.parts(Kind.RDF), merge(list(shipped.values()), own_profiles))
+    vocabulary = merge(list(shipped.values()), own_profiles)
+    graph = GraphScan(sources.parts(Kind.RDF), vocabulary)
     written = sorted({*facts["relation"], *type_lists["relation"]})
-    recognised = recognise(graph.predicate_counts, written)
+    edges = sources.table(Kind.EDGES)
+    edge_relations = dict(edges["relation"].value_counts().sort("relation").rows())
+    used = {vocabulary.expand(text): n for text, n in edge_relations.items() if ":" in text}
+    recognised = recognise({**graph.predicate_counts, **used}, [*written, *edge_relations])
     profile = merge([shipped[name] for name in recognised], own_profiles)
-    relations = {text: relation_named(text, profile, graph.predicate_counts) for text in written}
+    by_edges = {
+        text: edge_predicate(text, profile, graph.predicate_counts) for text in edge_relations
+    }
+    predicates = {*graph.predicate_counts, *by_edges.values()}
+    relations = {text: relation_named(text, profile, predicates) for text in written}
 
+    language = language or main_language(graph.literals, profile)
     naming = Naming(graph, profile, language)
     person_nodes = naming.add_persons(persons)
+    listed_edges = tie_edges(graph, naming, edges, by_edges) if edges.height else graph.edges[:0]
     pairs = [pl.DataFrame(schema={"predicate": pl.String, "entity": pl.Int32, "type": pl.Int32})]
     for relation in {relation.predicate: relation for relation in relations.values()}.values():
         spelt = [text for text in written if relations[text].predicate == relation.predicate]
@@ -47,10 +57,11 @@ def build_graph(
         )
 
     stored = pl.concat(pairs).unique()
-    _write(folder, graph, naming, stored, person_nodes, profile, language)
+    _write(folder, graph, naming, stored, listed_edges, person_nodes, profile, language)
     summary = {
         "profiles": recognised,
-        "relations": {text: relation.predicate for text, relation in relations.items()},
+        "language": language,
+        "relations": by_edges | {text: relation.predicate for text, relation in relations.items()},
         "with_facts": sorted(set(facts["relation"])),
     }
     (folder / "graph.json").write_text(json.dumps(summary), "utf-8")
@@ -61,6 +72,7 @@ def _write(
     graph: GraphScan,
     naming: Naming,
     stored: pl.DataFrame,
+    listed_edges: np.ndarray,
     persons: np.ndarray,
     profile: Profile,
     language: str,
@@ -95,9 +107,9 @@ def _write(
     described = described.filter(pl.col("foreign") < 2).select("node", description="text")
     write_lookup(first_by_node(renumbered(described, "node")), folder / "descriptions")
     stored = renumbered(stored, "entity", "type").sort(pl.all())
-    stored.write_parquet(folder / "pairs.parquet")
+    stored.filter(pl.col("entity").is_null()).write_parquet(folder / "listed.parquet")
 
-    def term(nodes: pl.Series) -> pl.Expr:
+    def term(nodes: pl.Series | np.ndarray) -> pl.Expr:
         return terms.term_of(pl.lit(iris.gather(nodes)))
 
     facts, labels = stored.drop_nulls(), renumbered(naming.new_nodes, "node")
@@ -106,6 +118,11 @@ def _write(
     )
     # What tables add to the RDF sources: their facts, and labels for new nodes.
     added = [
+        pl.select(
+            subject=term(place[listed_edges[:, 0]]),
+            predicate=terms.term_of(pl.lit(predicates.gather(predicate_place[listed_edges[:, 1]]))),
+            object=term(place[listed_edges[:, 2]]),
+        ),
         facts.select(
             subject=term(facts["entity"]),
             predicate=terms.term_of(pl.col("predicate")),

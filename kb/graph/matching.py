@@ -49,10 +49,10 @@ def find_candidates(
 
     `by_key` gives (key, name, node, rank) for folded names; `by_iri` a node or null for each IRI.
     """
-    text = pl.col("text")
+    text, name = pl.col("text"), pl.col("name")
     wanted = texts.rename("text").unique().to_frame().with_columns(key=fold(text))
     named = wanted.join(by_key(wanted["key"]), on="key").select(
-        "text", "node", "rank", exact=text.str.replace_all("_", " ") == pl.col("name")
+        "text", "node", "rank", exact=(text.str.replace_all("_", " ") == name) | (text == name)
     )
     ids = wanted.filter(text.str.contains(_LOOKS_LIKE_ID))
     spellings = [(expand_iri(text, profile), Rank.IRI)]

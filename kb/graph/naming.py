@@ -45,6 +45,18 @@ def in_language(literals: pl.DataFrame, predicates: list[str], language: str) ->
     )
 
 
+def main_language(literals: pl.DataFrame, profile: Profile) -> str:
+    """That of most descriptions, else of most labels. English wins if it has half as many."""
+    for role in ("description", "label"):
+        own = literals.filter(pl.col("predicate").cast(pl.String).is_in(profile.predicates(role)))
+        tag = pl.col("language").str.split("-").list.first()
+        counts = dict(own.group_by(tag).agg(pl.col("node").n_unique()).sort("language").rows())
+        if tagged := {tag: count for tag, count in counts.items() if tag not in ("", "mul")}:
+            most = max(tagged, key=tagged.__getitem__)
+            return "en" if 2 * tagged.get("en", 0) >= tagged[most] else most
+    return "en"
+
+
 def _are_iris(texts: pl.Series) -> pl.Series:
     likely = texts.filter(texts.str.contains("^(https?://|urn:)")).unique()
     return texts.is_in(pl.Series(list(filter(is_iri, likely)), dtype=pl.String).implode())
@@ -172,11 +184,18 @@ class Naming:
         self.new_nodes = pl.concat([self.new_nodes, rows])
 
     def resolve(
-        self, rows: pl.DataFrame, column: str, namespace: str, choose: Choice
+        self,
+        rows: pl.DataFrame,
+        column: str,
+        namespace: str,
+        choose: Choice,
+        *,
+        as_ids: bool = False,
     ) -> np.ndarray:
         """The node of each row's name. A name that fits no node makes one in `namespace`.
 
         `choose` narrows (text, node, rank, exact) down; rows carry their `file` and `line`.
+        With `as_ids`, new nodes keep their letter case, and add no label to the graph.
         """
         asked = rows.select("file", "line", text=column)
         found = find_candidates(
@@ -192,17 +211,19 @@ class Naming:
             raise InputError.at(file, line, namesakes_message(text, iris, self._profile))
         nodes = asked["nodes"].list.first().fill_null(-1).to_numpy().astype(np.int32)
         unknown = nodes < 0
-        nodes[unknown] = self._make_nodes(asked["text"].filter(unknown), namespace)
+        nodes[unknown] = self._make_nodes(asked["text"].filter(unknown), namespace, as_ids)
         return nodes
 
-    def _make_nodes(self, texts: pl.Series, namespace: str) -> np.ndarray:
+    def _make_nodes(self, texts: pl.Series, namespace: str, as_ids: bool) -> np.ndarray:
         text = pl.col("text")
         rows = texts.to_frame().with_columns(iri=expand_iri(text, self._profile))
-        slugs = _escaped(rows.select(fold(text).str.replace_all(" ", "_")).to_series())
+        slug = text if as_ids else fold(text).str.replace_all(" ", "_")
+        slugs = _escaped(rows.select(slug).to_series())
         as_iri = _are_iris(rows["iri"])
         nodes = self._scan.nodes.add(rows["iri"].zip_with(as_iri, namespace + slugs))
         named = rows.with_columns(node=nodes).filter(~as_iri)
         named = named.sort("text").unique("node", keep="first", maintain_order=True)
         self.add(named["text"], named["node"].to_numpy(), Rank.IN_FACTS)
-        self._label_if_nameless(named["text"], named["node"].to_numpy())
+        if not as_ids:
+            self._label_if_nameless(named["text"], named["node"].to_numpy())
         return nodes

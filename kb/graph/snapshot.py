@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -29,13 +30,23 @@ class Snapshot:
         self.offsets = arrays["offsets"]
         self.steps = arrays["steps"]
         self.neighbours = arrays["neighbours"]
+        self.edge_counts = arrays["edge_counts"]
         self.has_literals = arrays["has_literals"]
         self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
         self.node_count = len(self.offsets) - 1
+        self.unseen: tuple[np.ndarray, np.ndarray] | None = None
         self._nodes = Lookup(folder / "nodes")
 
-    def __reduce__(self) -> tuple[type[Snapshot], tuple[Path]]:
-        return Snapshot, (self._folder,)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, (self._folder,), {"unseen": self.unseen}
+
+    def without_edges(self, nodes: np.ndarray, steps: Sequence[int]) -> Snapshot:
+        """A view in which queries see no edge that leaves one of the nodes by one of the steps."""
+        view = object.__new__(Snapshot)
+        flags = np.zeros(self.node_count, dtype=bool), np.zeros(2 * len(self.predicates), dtype=bool)
+        flags[0][nodes] = flags[1][list(steps)] = True
+        vars(view).update(vars(self), unseen=flags)
+        return view
 
     @cached_property
     def predicate_numbers(self) -> dict[str, int]:
@@ -74,6 +85,7 @@ def write_snapshot(
     )
     (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
     arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
+    arrays["edge_counts"] = np.bincount(arrays["steps"], minlength=2 * len(predicates))[::2]
     save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
 
 

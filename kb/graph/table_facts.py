@@ -1,6 +1,8 @@
-"""Decide which nodes the rows of a `.kb` file or a type list mean."""
+"""Decide which nodes the rows of a `.kb` file, a type list or an edge list mean."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -10,6 +12,20 @@ from kb.graph.naming import ENTITY, TYPE, Naming
 from kb.graph.scan import GraphScan
 from kb.io.reporting import notify
 from kb.profile import Relation
+
+
+def tie_edges(
+    graph: GraphScan, naming: Naming, edges: pl.DataFrame, predicates: Mapping[str, str]
+) -> np.ndarray:
+    """Add the rows of edge lists to the graph, and return them as (subject, predicate, object)."""
+    ends = pl.concat(edges.select("file", "line", end=column) for column in ("head", "tail"))
+    names = ends.unique("end", keep="first", maintain_order=True)
+    nodes = naming.resolve(names, "end", ENTITY, lambda found: found, as_ids=True)
+    heads, tails = np.split(ends["end"].replace_strict(names["end"], nodes).to_numpy(), 2)
+    steps = graph.predicates.add(edges["relation"].replace_strict(predicates))
+    added = np.column_stack([heads, steps, tails]).astype(np.int32)
+    graph.edges = np.concatenate([graph.edges, added])
+    return added
 
 
 def tie_tables(

@@ -1,4 +1,5 @@
 from .child import child_process as child_process
+from .edge_lists import read_edges as read_edges
 from .files import check_output as check_output, digest as digest, replacing as replacing
 from .folding import fold as fold
 from .reporting import notify as notify, progress as progress

@@ -22,13 +22,19 @@ _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 
 
 def read_cells(
-    path: Path, width: int, is_heading: Callable[[str], bool], *, prose: bool
+    path: Path,
+    width: int,
+    is_heading: Callable[[str], bool],
+    *,
+    prose: bool,
+    limit: int | None = None,
 ) -> tuple[list[Row], str]:
     """The rows that are not blank, and their separator.
 
     Tabbed files quote nothing, as a rule, so there only `prose` can run over several lines.
+    With `limit`, only the whole lines in about that many bytes are read.
     """
-    text = read_text(path).replace("\ufeff", "")
+    text = read_text(path, limit).replace("\ufeff", "")
     is_csv = plain_name(path).endswith(".csv")
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
@@ -43,7 +49,7 @@ def read_cells(
             for position, cell in enumerate(cells):
                 if cell.startswith("'"):
                     cells[position] = _FORMULA_GUARD.sub("", cell)
-                elif cell.startswith('"') and cell.count('"') == 1:
+                elif not limit and cell.startswith('"') and cell.count('"') == 1:
                     problem = "a quote opens and does not close. Close it, or remove it."
                     raise InputError.at(path, line, problem)
     # A sheet need not start in its first column.

@@ -10,7 +10,7 @@ from kb.errors import InputError
 from kb.io.cells import Row
 from kb.profile import shipped_profiles
 
-_TITLE_ROWS = 5
+TITLE_ROWS = 5
 _ROWS_COMPARED = 200
 # In a heading of several words, such as "Profession name", the first role here wins.
 _WORDS = {
@@ -59,14 +59,14 @@ def find_header(
     path: Path, rows: list[Row], columns: Sequence[str], headings: Headings
 ) -> tuple[int, list[int] | None]:
     """The first row of data, and the position of each column if a header gives them."""
-    for index, (line, cells) in enumerate(rows[: _TITLE_ROWS + 1]):
+    for index, (line, cells) in enumerate(rows[: TITLE_ROWS + 1]):
         roles = [headings.role(cell) for cell in cells]
         if _is_header(cells, roles, columns):
-            if not _are_titles(rows[:index], line, len(columns)):
+            if not are_titles(rows[:index], line, len(columns)):
                 raise _doubt(path, line, columns, "this looks like a header, with data above it")
             return index + 1, _positions(cells, roles, columns, headings)
     start = 0
-    while start < len(rows) and _is_comment(rows[start][1]):
+    while start < len(rows) and is_comment(rows[start][1]):
         start += 1
     below = [cells for _, cells in rows[start + 1 : start + _ROWS_COMPARED]]
     if start < len(rows) and _stands_out(rows[start][1], below, columns, headings):
@@ -88,14 +88,14 @@ def _is_header(cells: list[str], roles: list[str | None], columns: Sequence[str]
     return known == 1 and "score" in roles[2:]
 
 
-def _is_comment(cells: list[str]) -> bool:
+def is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("# ")
 
 
-def _are_titles(above: list[Row], header_line: int, width: int) -> bool:
+def are_titles(above: list[Row], header_line: int, width: int) -> bool:
     set_apart = bool(above) and above[-1][0] + 1 < header_line
     return set_apart or all(
-        sum(map(bool, cells)) < width or _is_comment(cells) or cells[0].endswith(":")
+        sum(map(bool, cells)) < width or is_comment(cells) or cells[0].endswith(":")
         for _, cells in above
     )
 

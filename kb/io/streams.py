@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -169,5 +170,7 @@ def decode(block: bytes, path: Path, first_line: int = 1) -> str:
     return text
 
 
-def read_text(path: Path) -> str:
-    return "".join(decode(block, path, line) for line, block in line_blocks(path, 1 << 22))
+def read_text(path: Path, limit: int | None = None) -> str:
+    """The whole text, or the lines in its first `limit` bytes."""
+    blocks = islice(line_blocks(path, limit or 1 << 22), 1 if limit else None)
+    return "".join(decode(block, path, line) for line, block in blocks)

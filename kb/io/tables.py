@@ -22,6 +22,19 @@ def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = 
     known = Headings(headings)
     rows, separator = read_cells(path, len(columns), known.__contains__, prose="text" in columns)
     start, positions = find_header(path, rows, columns, known)
+    table = table_of(path, rows, start, positions, columns, separator)
+    return _with_scores(table, path) if "score" in columns else table
+
+
+def table_of(
+    path: Path,
+    rows: list[Row],
+    start: int,
+    positions: list[int] | None,
+    columns: Sequence[str],
+    separator: str,
+) -> pl.DataFrame:
+    """The rows from `start` on, checked. `positions` are those that a header gave the columns."""
     header = rows[start - 1][1] if positions else None
     # Files that were joined end to end repeat their header.
     repeated = header if len(columns) > 1 else None
@@ -40,7 +53,7 @@ def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = 
         ]
     )
     _check_complete(path, table, columns, positions is None)
-    return _with_scores(table, path) if "score" in columns else table
+    return table
 
 
 def _check_widths(

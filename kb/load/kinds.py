@@ -1,4 +1,4 @@
-"""Tell from a file's name what it holds."""
+"""Tell from a file's name, or for a plain table from its content, what it holds."""
 
 from __future__ import annotations
 
@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import polars as pl
+
 from kb.errors import InputError
 from kb.graph.relations import relation_of_type_list
+from kb.io.edge_lists import read_if_edges
 from kb.io.reporting import notify
 from kb.io.streams import plain_name
 from kb.load.rdf import rdf_format
@@ -17,10 +20,12 @@ from kb.store.manifest import Kind
 
 _KNOWN = (
     "RDF (.nt, .ttl, .nq, .trig, .n3, .rdf, .jsonld), persons, RELATION.kb, RELATION.train, "
-    "RELATION.types, wiki-sentences, or text for entities (.csv, .tsv, .jsonl)"
+    "RELATION.types, an edge list (.tsv, .csv, .txt), wiki-sentences, "
+    "or text for entities (.csv, .tsv, .jsonl)"
 )
 _BY_SUFFIX = {
     ".kb": Kind.FACTS,
+    ".edges": Kind.EDGES,
     ".train": Kind.HUMAN_SCORES,
     ".types": Kind.TYPES,
     ".sentences": Kind.SENTENCES,
@@ -34,6 +39,8 @@ class File(NamedTuple):
     path: Path
     kind: Kind
     relation: str = ""
+    rows: pl.DataFrame | None = None
+    """Its content, if that had to be read to tell its kind."""
 
 
 def relation_of_file(path: Path) -> str:
@@ -47,7 +54,7 @@ def kind_of(path: Path) -> tuple[Kind, str] | None:
     # A spreadsheet or an editor adds its own suffix to whatever it saves.
     name = re.sub(r"\.(csv|tsv|txt)$", "", plain_name(path))
     if kind := _BY_SUFFIX.get(Path(name).suffix):
-        return kind, "" if kind is Kind.SENTENCES else relation_of_file(path)
+        return kind, "" if kind in (Kind.SENTENCES, Kind.EDGES) else relation_of_file(path)
     if name == "persons":
         return Kind.PERSONS, ""
     if re.fullmatch(r"wiki-sentences[^.]*(\.\d+)?", name):
@@ -74,6 +81,8 @@ def find_files(paths: Iterable[Path], relation: str | None = None) -> list[File]
                 problem = "it has tables of several relations. Give --relation with single files."
                 raise InputError.at(path, None, problem)
             found += inside
+        elif _is_plain_table(path) and (edges := read_if_edges(path, relation)) is not None:
+            found.append(File(path, Kind.EDGES, rows=edges))
         elif relation and _is_plain_table(path):
             found.append(File(path, Kind.FACTS, relation))
         elif kind := kind_of(path):

@@ -17,6 +17,7 @@ import polars as pl
 from kb.errors import InputError
 from kb.graph.relations import local_name
 from kb.io import files
+from kb.io.edge_lists import read_edges
 from kb.io.reporting import notify
 from kb.io.streams import read_text
 from kb.io.tables import read_table
@@ -80,7 +81,7 @@ def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Change
                 changes.append(
                     _take(write_source(root, name, file.kind, file.relation, batches), held)
                 )
-        language = (options.language or before.language).lower()
+        language = options.language.lower() if options.language else before.language
         _commit(root, before, Manifest(tuple(sorted(held.values())), language))
     _report_leftovers(changes, held.values())
     return sorted(changes, key=lambda change: change.source)
@@ -154,9 +155,11 @@ def _sources_named(manifest: Manifest, name: str) -> list[Source]:
 
 
 def _read(root: Path, file: File, options: LoadOptions) -> Generator[pl.DataFrame]:
-    path, kind, relation = file
+    path, kind, relation, rows = file
     if kind is Kind.RDF:
         yield from _read_graph(root, path, options)
+    elif kind is Kind.EDGES:
+        yield read_edges(path) if rows is None else rows
     elif kind is Kind.SENTENCES:
         yield from read_sentences(path)
     elif kind is Kind.TEXTS:

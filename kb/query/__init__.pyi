@@ -1,4 +1,5 @@
 from .authoring import Trial as Trial, new_query as new_query, try_query as try_query
+from .conditions import Condition as Condition, condition_of as condition_of
 from .exploring import (
     GRAPH_FORMATS as GRAPH_FORMATS,
     TABLE_FORMATS as TABLE_FORMATS,
@@ -21,4 +22,4 @@ from .path_examples import PathExample as PathExample, find_path_examples as fin
 from .path_types import LONGEST as LONGEST, PathType as PathType
 from .prepare import prepare_query as prepare_query
 from .syntax.feature_query import FeatureQuery as FeatureQuery
-from .syntax.terms import node_iri as node_iri, readable as readable
+from .syntax.terms import node_iri as node_iri, node_term as node_term, readable as readable

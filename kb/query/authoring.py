@@ -39,7 +39,7 @@ def new_query(library: QueryLibrary, name: str, *, like: str | None, pair: bool)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         # A copy of one of the paper's queries is no longer the paper's.
-        draft.write_text(source.text.replace("scoring: bokchoy", "scoring: best"), "utf-8")
+        draft.write_text(re.sub("scoring: bokchoy.*", "scoring: best", source.text), "utf-8")
     return path
 
 

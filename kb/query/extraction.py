@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kb.errors import InputError, QueryError, UnknownNameError
-from kb.profile import ROLE
+from kb.profile import ROLE, Relation
 from kb.query import limits
 from kb.query.feature_matrix import FeatureMatrix
+from kb.query.hiding import folds_for, needs_folds
 from kb.query.library import QueryLibrary
 from kb.query.oxigraph.engine import run_on_oxigraph, seconds_per_row
 from kb.query.prepare import prepare_query
@@ -34,6 +35,7 @@ def extract(
     entities: ArrayLike,
     targets: ArrayLike | None = None,
     *,
+    judging: Relation | None = None,
     hidden: ArrayLike | None = None,
     without: Iterable[str] = (),
     min_rows: int = 1,
@@ -42,28 +44,44 @@ def extract(
 ) -> FeatureMatrix:
     """One row of features for each entity, or for each entity and target.
 
+    Give `judging` if the features are to tell whether facts of that relation hold; see `hiding`.
     `hidden` holds (row, subject, predicate number, object): edges at the row's entity that the row
     must not see. No row sees the predicates in `without`. `timeout` is Oxigraph's, for each row.
     Features that fewer than `min_rows` rows have may be left out.
     """
     rows = make_rows(revision, query, entities, targets, hidden, without)
-    plan = prepare_query(revision, query).plan
+    if judging and needs_folds(revision, query):
+        folds = folds_for(revision, judging, rows.entities)
+        rows = replace(rows, hidden=rows.hidden[:0], folds=folds)
+    elif judging and rows.targets is not None:
+        own = revision.relations.own_edges(judging, rows.entities, rows.targets)
+        rows = replace(rows, hidden=np.concatenate([rows.hidden, own[own[:, 2] >= 0]]))
     inside = np.arange(len(rows))
     if domain := query.metadata.get("domain"):
         inside = np.flatnonzero(_in_domain(revision, _classes(revision, query, domain), rows))
     asked = rows if len(inside) == len(rows) else rows.take(inside)
-    if not len(asked):
-        return FeatureMatrix(sparse.csr_array((len(rows), 0), dtype=np.float32), [])
-    if plan and engine == "auto":
-        block = run_plan(revision, query, plan, asked, min_rows)
-    else:
-        block = run_on_oxigraph(revision, query, asked, timeout)
-    block = block.placed(inside, len(rows))
+    block = _run(revision, query, asked, min_rows, engine, timeout).placed(inside, len(rows))
     if classes := query.metadata.get("range"):
         block = block.where(
             _in_range(revision, _classes(revision, query, classes), block.keys, rows)
         )
     return block
+
+
+def _run(
+    revision: Revision,
+    query: FeatureQuery,
+    rows: Rows,
+    min_rows: int = 1,
+    engine: str = "auto",
+    timeout: float = limits.SECONDS_PER_ROW,
+) -> FeatureMatrix:
+    plan = prepare_query(revision, query).plan
+    if not len(rows):
+        return FeatureMatrix(sparse.csr_array((0, 0), dtype=np.float32), [])
+    if plan and engine == "auto":
+        return run_plan(revision, query, plan, rows, min_rows)
+    return run_on_oxigraph(revision, query, rows, timeout)
 
 
 def make_rows(
@@ -116,7 +134,7 @@ def _classes(revision: Revision, query: FeatureQuery, text: str) -> list[str]:
 
 def _in_domain(revision: Revision, classes: list[str], rows: Rows) -> np.ndarray:
     query = QueryLibrary().get(QUERIES / "domains.rq")
-    found = extract(revision, query, rows.entities, hidden=rows.hidden, without=rows.without)
+    found = _run(revision, query, replace(rows, targets=None))
     return np.diff(found.aligned(sorted(set(classes))).indptr) > 0
 
 
@@ -127,7 +145,7 @@ def _in_range(revision: Revision, classes: list[str], keys: list[str], rows: Row
     nodes = {term: iri for term, iri in iris.items() if iri and iri not in predicates}
     ids = revision.snapshot.ids(list(nodes.values()))
     inside = ids >= 0
-    asked = replace(rows, entities=ids[inside], targets=None, hidden=rows.hidden[:0])
+    asked = replace(rows, entities=ids[inside], targets=None, hidden=rows.hidden[:0], folds=None)
     inside[inside] = _in_domain(revision, classes, asked)
     outside = {term for term, is_inside in zip(nodes, inside, strict=True) if not is_inside}
     return np.array([outside.isdisjoint(key.split("\t")) for key in keys], dtype=bool)

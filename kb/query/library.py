@@ -19,6 +19,7 @@ PathLike = str | os.PathLike[str]
 
 SCORING_METHODS = ("bokchoy", "best", "none")
 _METADATA = re.compile(r"#\+\s*([\w-]+)\s*:\s*(.*?)\s*")
+_LIST = re.compile(r"\s*,\s*")
 _USE = re.compile(r"([\w.-]+)(?:\s+of\s+[?$](\w+))?")
 
 
@@ -85,7 +86,7 @@ class QueryLibrary:
             if token.kind != "comment" or not (match := _METADATA.fullmatch(token.text)):
                 continue
             key, value = match[1].lower(), match[2]
-            if key == "scoring" and (value := value.lower()) not in SCORING_METHODS:
+            if key == "scoring" and set(_LIST.split(value := value.lower())) - set(SCORING_METHODS):
                 problem = f'scoring is "{value}". Write one of {", ".join(SCORING_METHODS)}.'
                 raise QueryError.at(origin, token.line, problem)
             if key == "use":

@@ -29,7 +29,7 @@ class PathExample:
     steps: tuple[tuple[str, bool], ...]
 
     def text(self, revision: Revision) -> str:
-        """Such as "Ada -ns:born-> London <-ns:contains- England"."""
+        """Such as "Ada -born in-> London <-contains- England"."""
         return example_texts(revision, [self])[0]
 
 
@@ -40,7 +40,7 @@ def example_texts(revision: Revision, examples: Sequence[PathExample]) -> list[s
     for example in examples:
         text = next(labels)
         for predicate, backwards in example.steps:
-            name = revision.profile.shorten(predicate)
+            name = revision.wording.label(predicate)
             text += f" <-{name}- {next(labels)}" if backwards else f" -{name}-> {next(labels)}"
         texts.append(text)
     return texts
@@ -72,7 +72,7 @@ def find_path_examples(
         for number in plan.key_nodes
     }
     unseen = Hidden(rows.entities, rows.hidden, len(chain.visible))
-    walker = Walker(chain, unseen, target if plan.is_pair else None, _FIRST_PIECE)
+    walker = Walker(chain, unseen, rows.targets, _FIRST_PIECE)
     examples: list[PathExample] = []
     for walks in walker.walks(np.zeros(1, dtype=np.int64), rows.entities):
         for number, node in named.items():

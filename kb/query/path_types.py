@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 
 from kb.errors import InputError
+from kb.query.conditions import path_pattern
 from kb.query.extraction import extract
 from kb.query.library import QueryLibrary
 from kb.query.path_examples import PathExample, example_texts, find_path_examples
@@ -33,17 +34,7 @@ class PathType:
     @property
     def sparql(self) -> str:
         """A feature query that counts the simple paths of this type for any pair."""
-        middle = [f"?n{number}" for number in range(1, len(self.steps))]
-        nodes = ["$entity", *middle, "$target"]
-        lines = [
-            f"{end} <{predicate}> {start} ." if backwards else f"{start} <{predicate}> {end} ."
-            for start, (predicate, backwards), end in zip(
-                nodes, self.steps, nodes[1:], strict=False
-            )
-        ]
-        lines += [f"FILTER(isIRI({node}) || isBlank({node}))" for node in middle]
-        lines.append(f"FILTER({' && '.join(f'{a} != {b}' for a, b in combinations(nodes, 2))})")
-        body = "".join(f"  {line}\n" for line in lines)
+        body = "".join(f"  {line}\n" for line in path_pattern(self.steps, "$entity", "$target"))
         return f"#+ summary: Paths {self.name}\nSELECT (COUNT(*) AS ?value)\nWHERE {{\n{body}}}\n"
 
 

@@ -12,15 +12,16 @@ from kb.errors import StoreError
 from kb.io.files import digest
 from kb.resources import ONTOLOGIES
 
-FORMAT = 1
+FORMAT = 2
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 4
+CACHE_VERSION = 6
 
 
 class Kind(StrEnum):
     RDF = "rdf"
     PERSONS = "persons"
     FACTS = "facts"
+    EDGES = "edges"
     TYPES = "types"
     HUMAN_SCORES = "human scores"
     SENTENCES = "sentences"
@@ -29,7 +30,7 @@ class Kind(StrEnum):
     SAVED = "saved scores"
 
 
-_GRAPH_KINDS = (Kind.RDF, Kind.PERSONS, Kind.FACTS, Kind.TYPES, Kind.PROFILE)
+_GRAPH_KINDS = (Kind.RDF, Kind.EDGES, Kind.PERSONS, Kind.FACTS, Kind.TYPES, Kind.PROFILE)
 
 
 class Scope(StrEnum):
@@ -72,7 +73,13 @@ def _shipped_profiles_digest() -> str:
 @dataclass(frozen=True)
 class Manifest:
     sources: tuple[Source, ...] = ()
-    language: str = "en"
+    language: str | None = None
+    """The one that the user chose, if any."""
+
+    @property
+    def format(self) -> int:
+        """The oldest format that can hold these sources."""
+        return FORMAT if self.of_kind(Kind.EDGES) else 1
 
     def of_kind(self, *kinds: Kind) -> list[Source]:
         """Sources with distinct content, in an order that owes nothing to how they were loaded."""
@@ -88,7 +95,8 @@ class Manifest:
 
     def to_json(self) -> str:
         sources = [asdict(source) for source in sorted(self.sources)]
-        content = {"format": FORMAT, "language": self.language, "sources": sources}
+        content = {"format": self.format, "language": self.language or "en", "sources": sources}
+        content["language_chosen"] = self.language is not None
         return json.dumps(content, indent=1)
 
     @classmethod
@@ -104,7 +112,9 @@ class Manifest:
             # A digest becomes a folder name, so it must not be able to lead out of the store.
             if not all(source.digest.isalnum() for source in sources):
                 raise ValueError("bad digest")
-            return cls(tuple(sorted(sources)), content["language"].lower())
+            language = content["language"].lower()
+            is_chosen = content.get("language_chosen", language != "en")
+            return cls(tuple(sorted(sources)), language if is_chosen else None)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise StoreError(
                 f"{file} is damaged or does not belong to kb ({error}). "

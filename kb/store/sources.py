@@ -17,6 +17,7 @@ from kb.store.manifest import Kind, Manifest, Source
 TABLE_COLUMNS = {
     Kind.PERSONS: ("entity", "id"),
     Kind.FACTS: ("entity", "type"),
+    Kind.EDGES: ("head", "relation", "tail"),
     Kind.TYPES: ("type",),
     Kind.HUMAN_SCORES: ("entity", "type", "score"),
     Kind.PROFILE: ("name", "text"),
@@ -56,6 +57,10 @@ def write_source(
     return source
 
 
+def _relation_of(source: Source) -> dict[str, pl.Expr]:
+    return {} if source.kind is Kind.EDGES else {"relation": pl.lit(source.relation)}
+
+
 class Sources:
     """The content of the sources that one manifest lists."""
 
@@ -82,7 +87,7 @@ class Sources:
         origin = {"line": pl.Int32, "file": pl.String, "relation": pl.String}
         tables = [
             scan(self.parts_of(source))
-            .with_columns(file=pl.lit(source.name), relation=pl.lit(source.relation))
+            .with_columns(file=pl.lit(source.name), **_relation_of(source))
             .collect()
             for source in self._manifest.of_kind(kind)
         ]

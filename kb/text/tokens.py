@@ -1,7 +1,7 @@
 """Turn texts into numbered words and mentions.
 
 Words are scikit-learn's: runs of two or more word characters, in lower case, less its English
-stop words.
+stop words. In scripts without spaces, each two characters in a row are a word.
 """
 
 from __future__ import annotations
@@ -21,6 +21,8 @@ from kb.store.sources import scan
 MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
 # Python's \w, spelt out: that of Polars also takes in combining marks and joiners.
 WORD = r"[\p{L}\p{N}_]{2,}"
+_SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_RUN = rf"[{_SPACELESS}]+|[[\p{{L}}\p{{N}}_]--[{_SPACELESS}]]{{2,}}"
 _STRINGS = ("words", "names")
 
 
@@ -66,6 +68,20 @@ def _number(letters: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, pl.Serie
     return numbers, text.str.split("\n").explode()[:-1]
 
 
+def split_words(texts: pl.DataFrame) -> pl.DataFrame:
+    """A row for each word, in order, of the texts in the column `word`. Stop words are kept."""
+    word = pl.col("word")
+    runs = texts.with_columns(word.str.to_lowercase().str.extract_all(_RUN))
+    runs = runs.explode("word").drop_nulls("word")
+    is_spaceless = word.str.contains(f"^[{_SPACELESS}]")
+    if not runs.select(is_spaceless.any()).item():
+        return runs
+    pairs = pl.when(is_spaceless).then(pl.max_horizontal(word.str.len_chars() - 1, 1)).otherwise(1)
+    runs = runs.with_columns(_at=pl.int_ranges(pairs)).explode("_at")
+    cut = pl.when(is_spaceless).then(word.str.slice(pl.col("_at"), 2)).otherwise(word)
+    return runs.with_columns(word=cut).drop("_at")
+
+
 def _words_in(pieces: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     """The words of all pieces, with where each piece's begin and how many it has."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -73,10 +89,7 @@ def _words_in(pieces: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     # A piece in ASCII is one word already. Only the few others need Unicode's rules.
     is_plain = pieces.str.len_bytes() == pieces.str.len_chars()
     rows = pl.DataFrame({"word": pieces}).with_row_index("piece")
-    others = rows.filter(~is_plain).with_columns(
-        pl.col("word").str.to_lowercase().str.extract_all(WORD)
-    )
-    rows = pl.concat([rows.filter(is_plain), others.explode("word").drop_nulls()])
+    rows = pl.concat([rows.filter(is_plain), split_words(rows.filter(~is_plain))])
     rows = rows.filter(~pl.col("word").is_in(list(ENGLISH_STOP_WORDS)))
     owners, firsts = rows["piece"].to_numpy(), np.zeros(len(pieces), np.int32)
     runs = np.flatnonzero(np.diff(owners.astype(np.int64), prepend=-1))

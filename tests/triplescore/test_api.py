@@ -150,7 +150,7 @@ def test_a_new_query_file_changes_the_scores(own_copy, tmp_path, scorer, query):
 
 def test_a_slow_query_is_refused_by_name(own_copy, tmp_path, monkeypatch):
     (tmp_path / "slow.rq").write_text("SELECT ?p { $entity ?p $target } LIMIT 9")
-    monkeypatch.setattr("triplescore.scorers.scoring_queries.SLOWEST_SECONDS", 0)
+    monkeypatch.setattr("triplescore.scoring_queries.SLOWEST_SECONDS", 0)
     with pytest.raises(QueryError, match=r"slow.*--allow-slow"):
         TripleScorer(own_copy, "nationality", queries=tmp_path).fit()
     TripleScorer(own_copy, "nationality", queries=tmp_path, allow_slow=True).fit()

@@ -30,8 +30,8 @@ from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence,
 from triplescore.human_scores import loaded_scores
 from triplescore.method import Method
 from triplescore.scorers import find_scorers
-from triplescore.scorers.scoring_queries import refuse_slow_queries, scoring_queries
 from triplescore.scorers.signals import design
+from triplescore.scoring_queries import refuse_slow_queries, scoring_queries
 from triplescore.task import Task
 from triplescore.triggers import KINDS, lexicon_key
 

@@ -71,7 +71,7 @@ def _draw(task: Task, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     _, type_of, holders = np.unique(stored.types[among], return_inverse=True, return_counts=True)
     odds = 1 / np.sqrt(holders[type_of])
     true = random.choice(among, min(EXAMPLES, len(among)), replace=False, p=odds / odds.sum())
-    held, false = pair_keys(*task.graph_pairs.T), np.full(len(true), -1)
+    held, false = task.graph_keys, np.full(len(true), -1)
     for _ in range(_DRAWS):
         drawn = random.choice(among, len(true))
         fits = positions(held, pair_keys(stored.entities[drawn], stored.types[true])) < 0

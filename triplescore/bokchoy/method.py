@@ -14,7 +14,7 @@ from triplescore.method import Method
 from triplescore.scale import TOLERANCE
 from triplescore.scorers import find_scorers
 from triplescore.scorers.base import Scorer
-from triplescore.scorers.scoring_queries import paper_queries
+from triplescore.scoring_queries import paper_queries
 from triplescore.task import Task
 from triplescore.triggers import PAPER_KINDS
 from triplescore.triggers.mentions import find_mentions, is_described

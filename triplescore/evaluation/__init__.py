@@ -10,11 +10,10 @@ from typing import Any
 import polars as pl
 
 from kb import InputError, KnowledgeBase, PathLike
-from kb.store import Kind
 from triplescore.evaluation.cross_validation import predict_out_of_sample
 from triplescore.evaluation.predictions import match_predictions
 from triplescore.evaluation.summary import summarise
-from triplescore.human_scores import read_scores
+from triplescore.human_scores import loaded_rows, read_scores
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,15 @@ class Evaluation:
         from triplescore.evaluation.plot import draw
 
         draw(self.summary, self.triples, Path(path))
+
+
+def _loaded(base: KnowledgeBase, relation: str | None) -> pl.DataFrame:
+    revision = base.revision
+    return loaded_rows(revision, revision.relations.get(relation) if relation else None)
+
+
+def has_human_scores(base: KnowledgeBase, relation: str | None) -> bool:
+    return not _loaded(base, relation).is_empty()
 
 
 def evaluate(
@@ -44,18 +52,8 @@ def evaluate(
 
     `options` are those of `TripleScorer`.
     """
-    if gold:
-        human = pl.concat(read_scores(Path(path), relation) for path in gold)
-    else:
-        human = base.revision.sources.table(Kind.HUMAN_SCORES)
-        if relation:
-            wanted = base.revision.relations.get(relation).predicate
-            own = [
-                r
-                for r in human["relation"].unique()
-                if base.revision.relations.get(r).predicate == wanted
-            ]
-            human = human.filter(pl.col("relation").is_in(own))
+    files = [read_scores(Path(path), relation) for path in gold]
+    human = pl.concat(files) if files else _loaded(base, relation)
     if human.is_empty():
         raise InputError(
             "There are no human scores to grade against. Give a file of entity, type and score, "

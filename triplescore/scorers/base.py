@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from kb import InputError, spread
+from kb import InputError, one_blas_thread, spread
 from kb.store import Arrays, Scope
 from kb.text import Corpus, corpus_of
 from triplescore.candidates import Candidates
@@ -162,8 +161,7 @@ class PerTypeScorer(Scorer):
         by_type = candidates.by_type()
         jobs = [(type, candidates.entities[rows]) for type, rows in by_type]
         title = f"{self.task.relation.name}: {self.title}"
-        # Types already share out the cores, and BLAS rounds differently on more threads.
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             results = spread(self._score_type, jobs, title, portable=self.is_portable(candidates))
             for (_, rows), values in zip(by_type, results, strict=True):
                 raw[rows] = values

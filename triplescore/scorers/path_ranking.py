@@ -12,8 +12,8 @@ from kb import cores, spread
 from kb.io import digest, progress
 from kb.store import Arrays, Scope
 from triplescore.candidates import Candidates
+from triplescore.query_columns import Features, line_up, strongest_clues, vocabulary_of
 from triplescore.scorers.base import GraphClue, Scorer
-from triplescore.scorers.query_columns import Features, line_up, strongest_clues, vocabulary_of
 from triplescore.scorers.training_pairs import Examples, draw_examples
 
 if TYPE_CHECKING:

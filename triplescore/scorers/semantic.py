@@ -12,8 +12,8 @@ from kb.arrays import positions
 from kb.io import digest
 from kb.store import Arrays, Scope, matrix_arrays, matrix_from
 from triplescore.candidates import Candidates
+from triplescore.query_columns import Features, line_up, strongest_clues, vocabulary_of
 from triplescore.scorers.base import GraphClue, PerTypeScorer
-from triplescore.scorers.query_columns import Features, line_up, strongest_clues, vocabulary_of
 
 if TYPE_CHECKING:
     from kb.query import FeatureMatrix, FeatureQuery

@@ -27,7 +27,7 @@ class Examples(NamedTuple):
 
 def corrupt(task: Task, entities: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """For each entity a random type that it does not have, or -1 if none turned up."""
-    held = pair_keys(*task.graph_pairs.T)
+    held = task.graph_keys
     types = np.full(len(entities), -1, dtype=np.int32)
     for _ in range(_DRAWS):
         open_rows = np.flatnonzero(types < 0)

@@ -7,6 +7,7 @@ checked for punctuation and capitals.
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -31,6 +32,8 @@ _SCHEMA = pl.Schema(
 )
 _BATCH = 1 << 20  # characters; bounds the memory in use
 _GAP = "\0"  # between texts: ends a word, yet joins no phrase
+# Thai to Myanmar, Khmer, kana and Han; and Hangul, whose words carry their particles.
+_SPACELESS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003134f]")
 _NO_TYPE = -1  # owns the lookalikes
 
 # By code point, filled in as characters are met; a zero in _BYTE means "not yet".
@@ -109,7 +112,15 @@ class _Matcher:
         self.offsets = np.cumsum(self.lengths) - self.lengths
         self.points, folded = _fold("".join(owners))
         bounds = zip(self.offsets.tolist(), self.lengths.tolist(), strict=True)
-        self.automaton = BytesAhoCorasick([b" %b " % folded[at : at + n] for at, n in bounds])
+        # A script without spaces has no mark where a word begins or ends.
+        edges = [(phrase[0], phrase[-1]) for phrase in owners]
+        self.margins = np.array([[not _SPACELESS.match(end) for end in own] for own in edges], int)
+        self.automaton = BytesAhoCorasick(
+            [
+                b" " * before + folded[at : at + length] + b" " * after
+                for (at, length), (before, after) in zip(bounds, self.margins.tolist(), strict=True)
+            ]
+        )
 
         self.owner_counts = np.array([len(pairs) for pairs in owners.values()])
         self.first_owner = np.cumsum(self.owner_counts) - self.owner_counts
@@ -149,7 +160,8 @@ class _Matcher:
         points, folded = _fold(text)
         found = self.automaton.find_matches_as_indexes(folded, overlapping=True)
         matches = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3)
-        phrases, starts, ends = matches[:, 0], matches[:, 1] + 1, matches[:, 2] - 1
+        phrases = matches[:, 0]
+        starts, ends = matches[:, 1] + self.margins[phrases, 0], matches[:, 2] - self.margins[phrases, 1]
 
         lengths = self.lengths[phrases]
         seen = points[arrays.spans(starts, lengths)]

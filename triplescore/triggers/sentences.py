@@ -17,7 +17,7 @@ _OPENERS = str.split(
     "after although as born during he her his however in it its she the their these they this "
     "when while with"
 )
-_STOP = re.compile(r"""[.!?]+["'”’)\]]*(?=\s)""")
+_STOP = re.compile(r"""[.!?]+["'”’)\]]*(?=\s)|[。！？।](?=.)""")
 _LAST_WORD = re.compile(r"([\w.]+)\.[\"'”’)]?$")
 _NEXT_WORD = re.compile(r"\s*[\"'“‘(]?(\w*)")
 _DOTTED = re.compile(r"(?:[^\W\d]\.)*[^\W\d]")  # "J", "J.R.R", "U.S"

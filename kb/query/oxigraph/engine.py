@@ -9,6 +9,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -33,13 +34,27 @@ _NOT_IN_KEY = re.compile(rf"\?(entity|target|value|{ANY_CLASS}\d+)")
 def run_on_oxigraph(
     revision: Revision, query: FeatureQuery, rows: Rows, timeout: float
 ) -> FeatureMatrix:
+    folds = dict(rows.by_fold())
+    parts = [_run(revision, query, rows.take(own), fold, timeout) for fold, own in folds.items()]
+    keys = sorted({key for part in parts for key in part.keys})
+    matrix = sparse.vstack([part.aligned(keys) for part in parts], format="csr")
+    return FeatureMatrix(matrix[np.argsort(np.concatenate(list(folds.values())))], keys)
+
+
+def _run(
+    revision: Revision, query: FeatureQuery, rows: Rows, fold: int, timeout: float
+) -> FeatureMatrix:
     requests, request_of_row = _requests(revision, rows)
+    job = _job(revision, query, rows, timeout)
+    if rows.folds:
+        removed = _spelt(revision, rows.folds.edges[rows.folds.of_edge == fold])
+        job = replace(job, private=True, removed=removed)
     keys: dict[str, int] = {}
     columns, values, bounds = [], [], [0]
     chunks = []
     with (
         progress(f"Features: {query.name}", len(requests)) as advance,
-        closing(frames(revision, query, _job(revision, query, rows, timeout), requests)) as answers,
+        closing(frames(revision, query, job, requests)) as answers,
     ):
         try:
             for kind, data in answers:
@@ -97,17 +112,22 @@ def _job(revision: Revision, query: FeatureQuery, rows: Rows, timeout: float) ->
     )
 
 
+def _terms(revision: Revision, nodes: np.ndarray) -> list[str]:
+    return list(map(node_term, revision.snapshot.iris(nodes)))
+
+
+def _spelt(revision: Revision, edges: np.ndarray) -> list[tuple[str, str, str]]:
+    predicates = (revision.snapshot.predicates[number] for number in edges[:, 1])
+    subjects, objects = _terms(revision, edges[:, 0]), _terms(revision, edges[:, 2])
+    return list(zip(subjects, predicates, objects, strict=True))
+
+
 def _requests(revision: Revision, rows: Rows) -> tuple[list[Request], list[int]]:
     """The distinct requests, and which of them each row makes."""
-
-    def terms(nodes: np.ndarray) -> list[str]:
-        return list(map(node_term, revision.snapshot.iris(nodes)))
-
     hidden: list[list[tuple[str, str, str]]] = [[] for _ in range(len(rows))]
-    row, subjects, predicates, objects = rows.hidden.T
-    for at, s, p, o in zip(row, terms(subjects), predicates, terms(objects), strict=True):
-        hidden[at].append((s, revision.snapshot.predicates[p], o))
-    bound = [terms(nodes) for nodes in (rows.entities, rows.targets) if nodes is not None]
+    for row, edge in zip(rows.hidden[:, 0], _spelt(revision, rows.hidden[:, 1:]), strict=True):
+        hidden[row].append(edge)
+    bound = [_terms(revision, one) for one in (rows.entities, rows.targets) if one is not None]
     numbers: dict[tuple, int] = {}
     request_of_row = [
         numbers.setdefault(asked, len(numbers))

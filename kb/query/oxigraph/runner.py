@@ -10,7 +10,7 @@ import signal
 import tempfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import IO, Any
 
 from kb.errors import QueryError
@@ -47,6 +47,8 @@ class Job:
     limit: int | None = None
     private: bool = False
     without: Sequence[str] = ()
+    removed: Sequence[Sequence[str]] = ()
+    """Edges that no request sees."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def frames(
             copy = stack.enter_context(revision.cache.workspace())
             clone(database, copy)
             database = copy
-        settings = asdict(job) | {
+        settings = vars(job) | {
             "database": database and str(database),
             "sources": ["".join(map(for_oxigraph, source.tokens)) for source in sources],
             "prefixes": dict(revision.profile.prefixes),

@@ -105,16 +105,22 @@ def _write(results: Any, settings: dict[str, Any]) -> None:
         results.serialize(output, ox.QueryResultsFormat.from_extension(format))
 
 
+def _remove(store: ox.Store, edges: list[list[str]]) -> list[ox.Quad]:
+    """Returns those that the store had."""
+    quads = (ox.Quad(_node(s), ox.NamedNode(p), _node(o)) for s, p, o in edges)
+    held = [quad for quad in quads if quad in store]
+    for quad in held:
+        store.remove(quad)
+    return held
+
+
 def _answer(store: ox.Store, settings: dict[str, Any], request: dict[str, Any]) -> None:
     query = fill(settings["template"], request["terms"])
     prefixes, base, refused = settings["prefixes"], settings["base"], settings["refused"]
     lowered = query.lower()
     if any(word.lower() in lowered for word in refused):
         _parse(query, prefixes, base, refused)
-    edges = (ox.Quad(_node(s), ox.NamedNode(p), _node(o)) for s, p, o in request["hidden"])
-    hidden = [edge for edge in edges if edge in store]
-    for edge in hidden:
-        store.remove(edge)
+    hidden = _remove(store, request["hidden"])
     functions: Any = {_BLANK_NODE: lambda label: ox.BlankNode(label.value)}
     _write(
         store.query(query, prefixes=prefixes, base_iri=base, custom_functions=functions), settings
@@ -131,6 +137,7 @@ def _open(settings: dict[str, Any]) -> ox.Store:
     store = ox.Store(settings["database"])
     for predicate in settings["without"]:
         store.update(f"DELETE WHERE {{ ?s {ox.NamedNode(predicate)} ?o }}")
+    _remove(store, settings["removed"])
     return store
 
 

@@ -49,7 +49,13 @@ def edge_pieces(
         kept = allowed.take(steps)
         if into is not None:
             kept &= into.take(neighbours)
-        yield Edges(owners(lengths) + piece.start, steps, neighbours).where(kept)
+        found = Edges(owners(lengths) + piece.start, steps, neighbours).where(kept)
+        if snapshot.unseen:
+            by_node, by_step = snapshot.unseen
+            leaving = by_step.take(found.steps) & by_node.take(nodes).take(found.sources)
+            arriving = by_step.take(found.steps ^ 1) & by_node.take(found.neighbours)
+            found = found.where(~(leaving | arriving))
+        yield found
 
 
 def _spans_to_read(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,9 +30,17 @@ def run_plan(
     revision: Revision, query: FeatureQuery, plan: Plan, rows: Rows, min_rows: int = 1
 ) -> FeatureMatrix:
     chain = Chain.of(revision, plan, rows.without)
-    batches = list(_batches(revision, rows))
-    count, title = partial(_count, chain, query.origin), f"Features: {query.name}"
-    tallies = dict(enumerate(spread(count, _split(rows, batches), title, portable=True)))
+    batches: list[np.ndarray] = []
+    tallies: dict[int, Tally] = {}
+    title = f"Features: {query.name}"
+    for fold, members in rows.by_fold():
+        if folds := rows.folds:
+            view = revision.snapshot.without_edges(folds.entities[folds.of_edge == fold], folds.steps)
+            chain = replace(chain, snapshot=view)
+        own = list(_batches(revision, plan, rows, members))
+        counted = spread(partial(_count, chain, query.origin), _split(rows, own), title, portable=True)
+        tallies.update(enumerate(counted, len(batches)))
+        batches += own
     if min_rows > 1:
         for field in range(len(plan.hops), len(plan.hops) + len(plan.key_nodes)):
             _drop_rare_nodes(tallies, field, revision.snapshot.node_count, min_rows)
@@ -59,12 +68,12 @@ def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min
         tallies[batch] = Tally(matrix[:, kept], codes[:, kept])
 
 
-def _batches(revision: Revision, rows: Rows) -> Iterator[np.ndarray]:
-    """Rows that share a target, and that have a bounded number of edges between them."""
-    groups = [np.arange(len(rows))]
+def _batches(revision: Revision, plan: Plan, rows: Rows, members: np.ndarray) -> Iterator[np.ndarray]:
+    """Rows with a bounded number of edges between them. For a long chain they share a target."""
+    groups = [members]
     if rows.targets is not None:
-        by_target = Index(rows.targets)
-        groups = np.split(by_target.order, by_target.starts[1:-1])
+        by_target = Index(rows.targets[members])
+        groups = np.split(members[by_target.order], by_target.starts[1:-1] if len(plan.hops) > 2 else [])
     for group in groups:
         for piece in pieces(revision.snapshot.degrees(rows.entities[group]) + 1):
             yield group[piece]
@@ -85,19 +94,19 @@ def _count(chain: Chain, origin: str, batch: Rows) -> Tally:
     plan = chain.plan
     hidden = Hidden(batch.entities, batch.hidden, len(chain.visible))
     rows = np.arange(len(batch))
-    target = None if batch.targets is None else int(batch.targets[0])
 
     def within_limit(tally: Tally) -> Tally:
-        if np.diff(tally.matrix.indptr).max() > limits.MAX_FEATURES_PER_ROW:
+        # The answers of one hop are no more than the graph's edges, so even a hub is no runaway.
+        if len(plan.hops) > 1 and np.diff(tally.matrix.indptr).max() > limits.MAX_FEATURES_PER_ROW:
             raise limits.too_many_features(origin)
         return tally
 
-    if target is not None and can_meet(chain):
-        return within_limit(count_paths(chain, hidden, rows, batch.entities, target))
+    if batch.targets is not None and can_meet(chain):
+        return within_limit(count_paths(chain, hidden, rows, batch.entities, int(batch.targets[0])))
     nothing = rows[:0]
     field_count = len(plan.hops) + len(plan.key_nodes)
     total = Tally.of(len(batch), nothing, [nothing] * field_count, nothing)
-    for walks in Walker(chain, hidden, target).walks(rows, batch.entities):
+    for walks in Walker(chain, hidden, batch.targets).walks(rows, batch.entities):
         fields = [*walks.steps, *(walks.nodes[place] for place in plan.key_nodes)]
         ones = np.ones(len(walks.rows), dtype=np.float32)
         total = within_limit(total.plus(Tally.of(len(batch), walks.rows, fields, ones)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.arrays import distinct, growing_slices, number, owners, pieces, positions, spans
+from kb.arrays import Index, distinct, growing_slices, number, owners, pieces, positions, spans
 from kb.query.sparse.chain import Chain
 from kb.query.sparse.edges import Edges, Hidden, edges_at, flagged, reverse
 from kb.query.sparse.plan import PropertyPath
@@ -30,16 +30,16 @@ class Walks(NamedTuple):
 
 
 class Walker:
-    """`target` is the one node at which all walks of a pair query end."""
+    """For a pair query, `targets` has the node at which the walks of each row end."""
 
     def __init__(
-        self, chain: Chain, hidden: Hidden, target: int | None, first_piece: int | None = None
+        self, chain: Chain, hidden: Hidden, targets: np.ndarray | None, first_piece: int | None = None
     ) -> None:
         self._first_piece = first_piece
         self._chain = chain
         self._snapshot = chain.snapshot
         self._hidden = hidden
-        self._target = target
+        self._targets = targets
 
     def walks(self, rows: np.ndarray, entities: np.ndarray) -> Iterator[Walks]:
         return self._complete(Walks(rows, [entities], []))
@@ -49,16 +49,20 @@ class Walker:
         if hop == len(plan.hops):
             yield walks
             return
-        is_last = self._target is not None and hop == len(plan.hops) - 1
+        targets = None
+        if self._targets is not None and hop == len(plan.hops) - 1:
+            targets = self._targets[walks.rows]
         if path := plan.hops[hop].path:
             onward = self._along_path(walks, path)
+        elif targets is not None:
+            onward = self._to_targets(walks, targets)
         else:
             read = partial(self._edges, hop)
             onward = self._along_edges(walks.rows, walks.nodes[-1], read)
         for sources, steps, ends in onward:
             kept = self._chain.admits(hop, ends)
-            if is_last:
-                kept &= ends == self._target
+            if targets is not None:
+                kept &= ends == targets[sources]
             for earlier, later in plan.different:
                 if later == hop + 1:
                     kept &= walks.nodes[earlier][sources] != ends
@@ -84,22 +88,29 @@ class Walker:
                 yield Edges(sources, steps, ends).where(visible)
 
     def _edges(self, hop: int, nodes: np.ndarray) -> Edges:
-        """The hop's edges at the nodes. A target's own edges narrow them, if it has fewer."""
-        snapshot, allowed = self._snapshot, self._chain.allowed[hop]
-        hops_left = len(self._chain.allowed) - hop - 1
-        if self._target is None or hops_left > 1 or self._chain.plan.hops[-1].path:
-            return edges_at(snapshot, nodes, allowed)
-        end = np.array([self._target], dtype=np.int32)
-        if snapshot.degrees(nodes).sum() <= snapshot.degrees(end)[0]:
-            found = edges_at(snapshot, nodes, allowed)
-            return found if hops_left else found.where(found.neighbours == self._target)
-        back = edges_at(snapshot, end, reverse(self._chain.allowed[-1]))
-        if hops_left:
-            return edges_at(snapshot, nodes, allowed, flagged(snapshot, back.neighbours))
-        sources = positions(nodes, back.neighbours)
-        hits = np.flatnonzero(sources >= 0)
-        hits = hits[np.argsort(sources[hits], kind="stable")]
-        return Edges(sources[hits], back.steps[hits] ^ 1, np.repeat(end, len(hits)))
+        """The hop's edges at the nodes. Before a last hop, only those that a target is next to."""
+        snapshot, chain, into = self._snapshot, self._chain, None
+        is_last_but_one = hop == len(chain.allowed) - 2 and not chain.plan.hops[-1].path
+        if self._targets is not None and is_last_but_one:
+            ends = distinct(self._targets)
+            if snapshot.degrees(nodes).sum() > snapshot.degrees(ends).sum():
+                back = edges_at(snapshot, ends, reverse(chain.allowed[-1]))
+                into = flagged(snapshot, back.neighbours)
+        return edges_at(snapshot, nodes, chain.allowed[hop], into)
+
+    def _to_targets(self, walks: Walks, targets: np.ndarray) -> Iterator[Edges]:
+        """The last hop of a pair query, read from whichever end has fewer edges."""
+        snapshot, allowed, nodes = self._snapshot, self._chain.allowed[-1], walks.nodes[-1]
+        sides = [number(nodes), number(targets)]
+        backwards = snapshot.degrees(sides[0][0]).sum() > snapshot.degrees(sides[1][0]).sum()
+        (members, member_of), far = (sides[1], nodes) if backwards else (sides[0], targets)
+        allowed = reverse(allowed) if backwards else allowed
+        found = edges_at(snapshot, members, allowed, flagged(snapshot, far))
+        by_ends = Index(found.sources << 32 | found.neighbours)
+        sources, edges = by_ends.matches(positions(by_ends.members, member_of << 32 | far))
+        steps, ends = found.steps[edges] ^ int(backwards), targets[sources]
+        visible = self._hidden.allows(walks.rows[sources], nodes[sources], steps, ends)
+        yield Edges(sources, steps, ends).where(visible)
 
     def _along_path(self, walks: Walks, path: PropertyPath) -> Iterator[Edges]:
         size = self._snapshot.node_count

@@ -271,7 +271,7 @@ def test_a_read_only_store(base, data, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [('{"format": 2}', "format 2.*Upgrade"), ('{"form', "damaged")]
+    ("text", "message"), [('{"format": 3}', "format 3.*Upgrade"), ('{"form', "damaged")]
 )
 def test_a_manifest_that_cannot_be_used_is_left_alone(base, data, text, message):
     (base.path / "store.json").write_text(text)

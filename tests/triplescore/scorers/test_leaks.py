@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from triplescore import TripleScorer
 from triplescore.candidates import Candidates
+from triplescore.query_columns import line_up, vocabulary_of
 from triplescore.scorers.path_ranking import PathRanking
-from triplescore.scorers.query_columns import line_up, vocabulary_of
 from triplescore.scorers.training_pairs import draw_examples
 
 PREFIX = "@prefix ns: <http://rdf.freebase.com/ns/> .\n"

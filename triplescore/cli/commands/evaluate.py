@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from kb import on_cluster
+from kb import InputError, on_cluster
 from triplescore.cli import options
 from triplescore.cli.output import choose_format, write_table
 
@@ -20,6 +20,9 @@ def evaluate(
     ablation: Annotated[
         bool, typer.Option("--ablation", help="Show what each part and each query contributes.")
     ] = False,
+    facts: Annotated[
+        bool, typer.Option("--facts", help="Grade checking and suggesting. The default without human scores.")
+    ] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")
     ] = None,
@@ -35,18 +38,27 @@ def evaluate(
     scheduler: options.Scheduler = None,
     store: options.Store = None,
 ) -> None:
-    """Grade scores by ACC, ASD and TAU, out of sample and beside a constant."""
+    """Grade scores against human ones, or checking and suggesting on hidden facts."""
     import polars as pl
 
-    from triplescore import evaluation
+    from triplescore import evaluate_facts, evaluation
     from triplescore.evaluation.plot import check_can_draw
 
     format = choose_format(format, output)
+    if facts and (gold or predictions or plot):
+        raise InputError("--facts hides facts of the store itself. Give it no file and no --plot.")
+    base = options.open_base(store)
+    if facts or not (gold or predictions or plot or evaluation.has_human_scores(base, relation)):
+        graded = evaluate_facts(
+            base, relation=relation, ablation=ablation, seed=seed, queries=queries or (), allow_slow=allow_slow
+        )
+        write_table(graded.with_columns(pl.col(pl.Float64).round(3)), output, format)
+        return
     if plot:
         check_can_draw(plot)
     context.with_resource(on_cluster(scheduler))
     result = evaluation.evaluate(
-        options.open_base(store),
+        base,
         gold or (),
         relation=relation,
         predictions=predictions or (),

@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import re
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,7 +40,7 @@ def features(
         list[str] | None, typer.Option(metavar="PREDICATE", help="Hide it from every query.")
     ] = None,
     relation: Annotated[
-        str | None, typer.Option(help="For pairs: hide each pair's own edge by this relation.")
+        str | None, typer.Option(help="For pairs: hide each pair's own fact of this relation.")
     ] = None,
     queries: Queries = None,
     store: Store = None,
@@ -71,7 +73,10 @@ def features(
     )
     nodes = transformer.resolve(rows, where=lambda row: f"{entities}, line {table['line'][row]}")
     iris = [base.revision.snapshot.iris(column) for column in nodes.T]
-    matrix = transformer.fit_transform(list(zip(*iris, strict=True)))
+    with warnings.catch_warnings(record=True) as caught:
+        matrix = transformer.fit_transform(list(zip(*iris, strict=True)))
+    for warning in caught:
+        notify(re.sub(r'relation="(.*)"\..*', r"--relation \1.", str(warning.message)))
     _write(rows, matrix, transformer.get_feature_names_out(), output, format)
     notify(f"{matrix.shape[0]:,} rows, {matrix.shape[1]:,} features.")
 

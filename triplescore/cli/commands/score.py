@@ -36,7 +36,7 @@ def score(
     details: Annotated[
         bool, typer.Option("--details", help="Add the expected score, its spread and the votes.")
     ] = False,
-    ids: Annotated[bool, typer.Option("--ids", help="Write IRIs for names.")] = False,
+    ids: options.Ids = False,
     save: Annotated[
         bool, typer.Option("--save", help="Also keep all stored pairs' scores for SPARQL.")
     ] = False,

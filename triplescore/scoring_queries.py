@@ -1,37 +1,36 @@
-"""Which query files feed the graph scorers."""
+"""Which query files feed the models."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kb import QUERIES, QueryError
 from kb.io import digest
+from kb.query import FeatureQuery, QueryLibrary, estimate_seconds
 from kb.store import Scope
-from triplescore.scorers.training_pairs import TOP_ENTITIES
 from triplescore.task import Task
 
-if TYPE_CHECKING:
-    from kb.query import FeatureQuery
-
 SLOWEST_SECONDS = 3_600
+# About how many pairs a query on Oxigraph is asked about in training.
+_TRAINING_PAIRS = 30_000
 
 
-def paper_queries(task: Task) -> tuple[FeatureQuery, ...]:
+def paper_queries(library: QueryLibrary) -> tuple[FeatureQuery, ...]:
     """The shipped files themselves, whatever a user's folder holds under their names."""
-    shipped = (task.library.get(path) for path in sorted(QUERIES.glob("*.rq")))
-    return tuple(query for query in shipped if query.metadata.get("scoring") == "bokchoy")
+    shipped = (library.get(path) for path in sorted(QUERIES.glob("*.rq")))
+    return tuple(query for query in shipped if "bokchoy" in query.metadata.get("scoring", ""))
 
 
-def scoring_queries(task: Task) -> list[FeatureQuery]:
+def model_queries(library: QueryLibrary) -> list[FeatureQuery]:
     """Shipped files that ask to be used, and a user's files unless they ask not to be."""
-    return [
-        query
-        for query in task.library.all()
-        if query.metadata.get("scoring", "none" if query.shipped else "best") != "none"
-    ]
+
+    def is_used(query: FeatureQuery) -> bool:
+        scoring = query.metadata.get("scoring", "")
+        return "best" in scoring if query.shipped else "none" not in scoring
+
+    return list(filter(is_used, library.all()))
 
 
 def refuse_slow_queries(task: Task, queries: Sequence[FeatureQuery]) -> None:
@@ -47,17 +46,11 @@ def refuse_slow_queries(task: Task, queries: Sequence[FeatureQuery]) -> None:
 
 def _estimate(task: Task, query: FeatureQuery) -> float:
     def measure() -> dict[str, float]:
-        from kb.query import estimate_seconds
-
         if not query.is_pair:
-            return {"seconds": estimate_seconds(task.revision, query, task.entities)}
-        # Training asks twice more about each pair of the best connected entities.
-        stored = task.stored
-        degrees = task.revision.snapshot.degrees(task.entities)
-        top = stored.take(np.argsort(-degrees, kind="stable")[:TOP_ENTITIES])[1]
-        rows = np.concatenate([np.arange(len(stored)), top, top])
-        entities, types = stored.entities[rows], stored.types[rows]
-        return {"seconds": estimate_seconds(task.revision, query, entities, types)}
+            return {"seconds": estimate_seconds(task.revision, query, task.graph_entities)}
+        pairs = task.graph_pairs
+        asked = np.resize(pairs, (len(pairs) + min(20 * len(pairs), _TRAINING_PAIRS), 2))
+        return {"seconds": estimate_seconds(task.revision, query, *asked.T)}
 
     name = f"query-time-{digest(query.name)[:8]}"
     return task.arrays(name, query.key, measure, Scope.GRAPH)["seconds"].item()

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+import typer
+
+from kb.io import notify
+from triplescore.cli import options
+from triplescore.cli.fact_rows import write_facts
+from triplescore.cli.output import choose_format
+
+
+def suggest(
+    entity: Annotated[str | None, typer.Option(help="Only facts about this entity.")] = None,
+    relation: options.Relation = None,
+    limit: Annotated[int, typer.Option(min=0, help="How many rows; 0 for all that were found.")] = 20,
+    ids: options.Ids = False,
+    output: options.Output = None,
+    format: options.Format = None,
+    seed: options.Seed = 0,
+    queries: options.Queries = None,
+    allow_slow: options.AllowSlow = False,
+    store: options.Store = None,
+) -> None:
+    """List facts that the graph lacks, the likeliest first."""
+    from triplescore import FactChecker
+
+    format = choose_format(format, output)
+    checker = FactChecker(options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow)
+    facts = checker.suggest(entity, relation, limit=limit or None, ids=ids)
+    write_facts(facts, output, format)
+    if facts.is_empty():
+        notify("There is nothing to suggest: no known value is left to add.")

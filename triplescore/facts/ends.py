@@ -1,0 +1,90 @@
+"""Whether a node is of the kind that stands at one end of a relation, by its other facts."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from kb.arrays import positions
+from kb.learn import Ridge
+from kb.query import FeatureQuery, extract, prepare_query
+from kb.store import Arrays, Scope
+from triplescore.facts.traits import Traits
+from triplescore.task import Task
+
+_EXAMPLES = 3_000
+_COLUMNS = 600
+_PENALTY = 2.0
+# Nodes with few edges are many and say little, so they are drawn less often.
+_WELL_LINKED = 30
+
+
+def draw_outsiders(
+    task: Task, members: np.ndarray, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Distinct nodes that are no members, and how many nodes each stands for."""
+    snapshot = task.revision.snapshot
+    drawn = random.choice(snapshot.node_count, min(snapshot.node_count, 20 * count), replace=False)
+    scale = snapshot.node_count / len(drawn)
+    drawn = np.sort(drawn[positions(members, drawn) < 0])
+    odds = 1.0 + np.minimum(snapshot.degrees(drawn), _WELL_LINKED)
+    chances = np.minimum(odds * count / max(odds.sum(), 1), 1)
+    kept = random.random(len(drawn)) < chances
+    return drawn[kept].astype(np.int32), scale / chances[kept]
+
+
+def _lists_neighbours(task: Task, query: FeatureQuery) -> bool:
+    plan = prepare_query(task.revision, query).plan
+    return bool(plan and plan.key_nodes and any(hop.variables for hop in plan.hops))
+
+
+class End:
+    """`members` are the nodes that the relation has at this end. It is hidden from the queries."""
+
+    def __init__(
+        self, task: Task, queries: list[FeatureQuery], members: np.ndarray, name: str, key: object
+    ) -> None:
+        self._task, self._members, self._name = task, members, name
+        # A hub's neighbours are far too many, and do not tell its kind.
+        queries = [query for query in queries if not _lists_neighbours(task, query)]
+        self._key = key, [query.key for query in queries]
+        stating = (task.relation.predicate, *task.relation.inverses)
+        self._traits = Traits(
+            queries, lambda query, nodes: extract(task.revision, query, nodes, without=stating), {}
+        )
+
+    @cached_property
+    def _model(self) -> Arrays:
+        return self._task.arrays(f"facts/{self._name}", self._key, self._train, Scope.GRAPH)
+
+    def _train(self) -> Arrays:
+        random = self._task.random(self._name)
+        outsiders, _ = draw_outsiders(self._task, self._members, _EXAMPLES, random)
+        nodes = np.union1d(random.permutation(self._members)[:_EXAMPLES], outsiders)
+        model, traits = self._traits.learn(nodes)
+        uses = np.bincount(traits.indices, minlength=traits.shape[1])
+        model |= {"nodes": nodes, "columns": np.argsort(-uses, kind="stable")[:_COLUMNS]}
+        rows = self._rows(model, nodes, traits)
+        model |= Ridge.fit(rows, 1, np.full(rows.shape[1], _PENALTY)).to_arrays("ridge")
+        known = np.union1d(nodes, self._members)
+        return model | {"known": known, "likeness": self._predict(model, known)}
+
+    def _rows(self, model: Arrays, nodes: np.ndarray, traits: sparse.csr_array) -> sparse.csr_array:
+        is_member = sparse.csr_array((positions(self._members, nodes) >= 0)[:, None])
+        return sparse.hstack([is_member, traits[:, model["columns"]]], "csr", np.float32)
+
+    def _predict(self, model: Arrays, nodes: np.ndarray) -> np.ndarray:
+        rows, first = self._rows(model, nodes, self._traits.of(model, nodes)), np.zeros_like(nodes)
+        trained = positions(model["nodes"], nodes)
+        return Ridge.from_arrays("ridge", model).predict(rows, trained, first, first - 1).clip(0, 1)
+
+    def likeness(self, nodes: np.ndarray) -> np.ndarray:
+        """From 0 to 1. That a node is a member itself has no part in it."""
+        rows = positions(self._model["known"], nodes)
+        likeness = self._model["likeness"][rows]
+        if (rows < 0).any():
+            distinct, places = np.unique(nodes[rows < 0], return_inverse=True)
+            likeness[rows < 0] = self._predict(self._model, distinct)[places]
+        return likeness

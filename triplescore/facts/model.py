@@ -1,0 +1,184 @@
+"""From all signals on a fact to its probability."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from kb import one_blas_thread, spread
+from kb.arrays import pieces
+from kb.io import progress
+from kb.learn import Network
+from kb.query import FeatureQuery, prepare_query
+from kb.store import Arrays
+from triplescore.evidence import Signals
+from triplescore.facts.ends import End
+from triplescore.facts.examples import draw_examples
+from triplescore.facts.links import Answers, Links, ask, grow_links, named_in
+from triplescore.facts.table import Table
+from triplescore.facts.traits import corpora_of
+from triplescore.task import Task
+
+# Before the evidence, a stored fact is taken to be an error this often.
+ERROR_RATE = 0.02
+# How many facts are hidden in training, and up to how often false ones are drawn for each.
+EXAMPLES = 15_000, 4
+# Oxigraph answers one pair at a time, so a pair query that needs it gets fewer.
+EXAMPLES_ON_OXIGRAPH = 1_500, 1
+_PAIRS_AT_ONCE = 200_000
+# A small relation cannot outweigh its penalty, and so keeps to what its rules say.
+_PENALTY, _SMALL_RELATION_PENALTY = 1.0, 100.0
+_NOBODY = np.zeros(0, dtype=np.int32)
+
+
+class FactModel:
+    """One relation's model. No answer owes anything to whether its fact is stored."""
+
+    def __init__(
+        self,
+        task: Task,
+        queries: Sequence[FeatureQuery],
+        *,
+        with_text: bool = True,
+        held_out: np.ndarray = _NOBODY,
+    ) -> None:
+        self.task = task
+        self.pair_queries = [query for query in queries if query.is_pair]
+        of_entities = [query for query in queries if not query.is_pair]
+        self.corpora = corpora_of(task.revision) if with_text else {}
+        self.table = table = Table(task, of_entities, self.corpora, held_out)
+        self.entity_end = End(task, of_entities, table.entities, "entities", held_out.tolist())
+        self.value_end = End(task, of_entities, table.values, "values", held_out.tolist())
+        self.key = table.key, [query.key for query in self.pair_queries]
+
+    @cached_property
+    def is_planned(self) -> bool:
+        return all(prepare_query(self.task.revision, query).plan for query in self.pair_queries)
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        """Asking for this trains the model, unless the store has it."""
+        return self.task.arrays("facts/model", self.key, self._train)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.arrays)
+
+    def _train(self) -> Arrays:
+        random = self.task.random("facts")
+        with progress(f"{self.task.relation.name}: learning from its facts"), one_blas_thread():
+            examples = draw_examples(self.table, *(EXAMPLES if self.is_planned else EXAMPLES_ON_OXIGRAPH))
+            answers = ask(self.task, self.pair_queries, *examples[:3])
+            arrays = grow_links(answers, examples, random)
+            signals = self._signals(Links(arrays), answers, *examples[:3])
+            inputs, is_true = _inputs(signals), examples.is_true
+            for source in self.corpora:
+                # For explanations: the facts with such text, those that it names, and false ones.
+                has, named = signals[f"has_{source}"], signals[f"named_in_{source}"]
+                false = examples.error_weights * (has & ~is_true)
+                counts = (has & is_true).sum(), (named & is_true).sum()
+                arrays[f"named_in_{source}"] = np.array([*counts, false @ named / max(false.sum(), 1e-9)])
+            penalty = _PENALTY + _SMALL_RELATION_PENALTY / is_true.sum()
+            for name, weights in (("missing", examples.weights), ("stated", examples.error_weights)):
+                rows = np.flatnonzero(weights if not is_true.all() else weights[:0])
+                if len(rows):
+                    known = inputs[rows], is_true[rows], weights[rows], _offsets(signals)[name][rows]
+                    arrays |= Network.fit(*known, penalty=penalty, random=random).to_arrays(name)
+        return arrays
+
+    @cached_property
+    def _stating_ends(self) -> np.ndarray:
+        relation, snapshot = self.task.relation, self.task.revision.snapshot
+        ends = [end for iri in (relation.predicate, *relation.inverses) for end in snapshot.edges(iri)]
+        return np.sort(np.concatenate(ends))
+
+    def other_edges(self, nodes: np.ndarray) -> np.ndarray:
+        """How many edges of other relations each node has."""
+        first, last = np.searchsorted(self._stating_ends, [nodes, nodes + 1])
+        return self.task.revision.snapshot.degrees(nodes) - (last - first)
+
+    def _signals(
+        self, links: Links, answers: Answers, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray
+    ) -> Signals:
+        distinct, places = np.unique(entities, return_inverse=True)
+        rows, asking = self.table.rows(distinct), self.table.asking(entities, values, hidden)
+        # By value, since look-ups of one value's counts are then close together in memory.
+        order = np.argsort(values, kind="stable")
+        parts = [
+            self.table.associations.signals(rows[places[some]], *(column[some] for column in asking))
+            for some in (order[piece] for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4))
+        ]
+        back = np.argsort(order)
+        signals = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
+        for source, corpus in self.corpora.items():
+            share = named_in(self.task, corpus, entities, values)
+            signals |= {
+                f"has_{source}": ~np.isnan(share),
+                f"partly_named_in_{source}": np.nan_to_num(share),
+                f"named_in_{source}": share == 1,
+            }
+        return signals | links.signals(answers, entities) | {
+            "entity_kind": self.entity_end.likeness(distinct)[places],
+            "value_kind": self.value_end.likeness(values),
+            "entity_edges": np.log1p(self.other_edges(distinct))[places],
+            "value_edges": np.log1p(self.other_edges(values)),
+            "is_loop": entities == values,
+        }
+
+    def assess(
+        self, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray | None = None
+    ) -> Iterator[Signals]:
+        """In parts, the signals on each fact, with two log odds: that it holds if the graph lacks it
+        (`missing`), and how much likelier it is as a true fact than as an error (`stated`)."""
+        links, hidden = self.links, values if hidden is None else hidden
+
+        def assess_part(part: slice) -> Signals:
+            asked = entities[part], values[part], hidden[part]
+            signals = self._signals(links, ask(self.task, self.pair_queries, *asked), *asked)
+            odds, inputs = _offsets(signals), _inputs(signals)
+            for name in odds:
+                if f"{name}_bias" in self.arrays:
+                    odds[name] = odds[name] + Network.from_arrays(name, self.arrays).predict(inputs)
+            return signals | odds
+
+        size = _PAIRS_AT_ONCE if self.is_planned else max(len(entities), 1)
+        parts = [slice(at, at + size) for at in range(0, len(entities), size)]
+        return spread(assess_part, parts, f"{self.task.relation.name}: checking")
+
+    def _odds(self, name: str, *asked: np.ndarray) -> np.ndarray:
+        return np.concatenate([np.zeros(0), *(part[name] for part in self.assess(*asked))])
+
+    def probability(self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray) -> np.ndarray:
+        """That a fact holds, if the graph is silent on it."""
+        return expit(self._odds("missing", entities, values, *hidden))
+
+    def probability_if_stated(
+        self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray
+    ) -> np.ndarray:
+        """That a fact holds, if the graph states it."""
+        return if_stated(self._odds("stated", entities, values, *hidden))
+
+    @cached_property
+    def stored_probabilities(self) -> np.ndarray:
+        """`probability_if_stated` of each of the task's `graph_pairs`."""
+
+        def check() -> Arrays:
+            return {"probability": self.probability_if_stated(*self.task.graph_pairs.T)}
+
+        return self.task.arrays("facts/stored", self.key, check)["probability"]
+
+
+def if_stated(evidence: np.ndarray) -> np.ndarray:
+    return expit(evidence + np.log((1 - ERROR_RATE) / ERROR_RATE))
+
+
+def _inputs(signals: Signals) -> np.ndarray:
+    return np.array(list(signals.values()), dtype=np.float32).T.copy()
+
+
+def _offsets(signals: Signals) -> Signals:
+    """What the rules alone say. The networks learn what to add."""
+    return {"missing": signals["mean_rule"], "stated": signals["mean_rule"] - signals["share"]}

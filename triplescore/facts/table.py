@@ -1,0 +1,81 @@
+"""A relation's entities, each as a row of its values and its traits."""
+
+from __future__ import annotations
+
+from functools import cached_property, partial
+
+import numpy as np
+from scipy import sparse
+
+from kb.arrays import owners, positions, spans
+from kb.query import FeatureQuery, extract
+from kb.store import Arrays, matrix_arrays, matrix_from
+from kb.text import Corpus
+from triplescore.facts.associations import Associations, count_associations
+from triplescore.facts.traits import Traits
+from triplescore.task import Task
+
+
+class Table:
+    """It learns from the relation's `pairs`, less those of the entities that are `held_out`."""
+
+    def __init__(
+        self, task: Task, queries: list[FeatureQuery], corpora: dict[str, Corpus], held_out: np.ndarray
+    ) -> None:
+        self.task = task
+        self.pairs = task.graph_pairs[~np.isin(task.graph_pairs[:, 0], held_out)]
+        self.entities, self.values = np.unique(self.pairs[:, 0]), np.unique(self.pairs[:, 1])
+        self._extract = partial(extract, task.revision, judging=task.relation)
+        self.traits = Traits(queries, self._extract, corpora)
+        self.key = [query.key for query in queries], list(corpora), held_out.tolist()
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        def learn() -> Arrays:
+            vocabulary, traits = self.traits.learn(self.entities, partial(self._extract, min_rows=2))
+            rows, random = self._with_values(self.entities, traits), self.task.random("ridge")
+            counted = count_associations(rows, len(self.values), random)
+            return vocabulary | counted | matrix_arrays("rows", rows)
+
+        return self.task.arrays("facts/table", self.key, learn)
+
+    @cached_property
+    def associations(self) -> Associations:
+        return Associations(self.arrays)
+
+    @cached_property
+    def _rows(self) -> sparse.csr_array:
+        return matrix_from("rows", self.arrays)
+
+    def _with_values(self, entities: np.ndarray, traits: sparse.csr_array) -> sparse.csr_array:
+        subjects, values = self.task.graph_pairs.T
+        first, last = np.searchsorted(subjects, [entities, entities + 1])
+        columns = positions(self.values, values[spans(first, last - first)])
+        cells = owners(last - first)[columns >= 0], columns[columns >= 0]
+        shape = len(entities), len(self.values)
+        held = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
+        rows = sparse.hstack([held, traits], "csr")
+        rows.sort_indices()
+        return rows
+
+    def rows(self, entities: np.ndarray) -> sparse.csr_array:
+        known = positions(self.entities, entities)
+        if (known >= 0).all():
+            return self._rows[known]
+        distinct, places = np.unique(entities, return_inverse=True)
+        known = positions(self.entities, distinct)
+        others = distinct[known < 0]
+        parts = self._rows[known[known >= 0]], self._with_values(others, self.traits.of(self.arrays, others))
+        order = np.argsort(np.argsort(known < 0, kind="stable"))
+        return sparse.vstack(parts, "csr")[order[places]]
+
+    def chances(self, entities: np.ndarray) -> np.ndarray:
+        return self.associations.chances(self.rows(entities), positions(self.entities, entities))
+
+    def asking(
+        self, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Nodes as `Associations` takes them: (trained, values, hidden)."""
+        is_held = positions(self.task.graph_keys, entities.astype(np.int64) << 32 | hidden) >= 0
+        hidden = np.where(is_held, positions(self.values, hidden), -1)
+        return positions(self.entities, entities), positions(self.values, values), hidden

@@ -1,0 +1,140 @@
+"""An entity's traits: yes-or-no columns made from the answers of entity queries, and from words."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from kb import Revision
+from kb.arrays import owners, positions
+from kb.query import FeatureMatrix, FeatureQuery
+from kb.store import Arrays
+from kb.text import Corpus, corpus_of, description_corpus
+from triplescore.query_columns import Part, column_ids, lined_up, vocabulary_of
+
+Extract = Callable[[FeatureQuery, np.ndarray], FeatureMatrix]
+
+_FEWEST_ENTITIES = 2
+# A number becomes a few comparisons, at these quantiles, if enough entities have it.
+_QUANTILES = np.array([0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97])
+_FEWEST_NUMBERS = 20
+_MOST_NUMBERS = 500
+_WORDS = 8_000
+_WORD_SAMPLE = 20_000
+# A word is a trait if it makes up this share of a text, which bounds the traits of a long one.
+_WORD_SHARE = {"description": 0.004, "text": 0.008}
+_ROWS_AT_ONCE = 10_000
+
+
+class Trait(NamedTuple):
+    """An answer of a query, perhaps with a test of its number; or a word of `source`."""
+
+    query: FeatureQuery | None
+    key: str
+    test: tuple[str, float] | None = None
+    source: str = ""
+
+
+def corpora_of(revision: Revision) -> dict[str, Corpus]:
+    both = {"description": description_corpus(revision), "text": corpus_of(revision)}
+    return {source: corpus for source, corpus in both.items() if len(corpus.entities)}
+
+
+class Traits:
+    """The columns are the queries' features, the tests of their numbers, then each corpus's words."""
+
+    def __init__(
+        self, queries: Sequence[FeatureQuery], extract: Extract, corpora: dict[str, Corpus]
+    ) -> None:
+        self._queries = queries
+        self._extract = extract
+        self._corpora = corpora
+
+    def learn(self, entities: np.ndarray, extract: Extract | None = None) -> tuple[Arrays, sparse.csr_array]:
+        """The vocabulary that these entities call for, and their traits."""
+        parts = self._answers(entities, extract or self._extract)
+        vocabulary = {"ids": vocabulary_of(parts, _FEWEST_ENTITIES)}
+        numbers = lined_up(parts, vocabulary["ids"], len(entities))
+        vocabulary |= _tests(numbers)
+        for source, corpus in self._corpora.items():
+            rows = corpus.rows(entities)
+            rows = rows[rows >= 0]
+            sample = corpus.counts[rows[:: len(rows) // _WORD_SAMPLE + 1]]
+            uses = np.bincount(sample.indices, minlength=sample.shape[1])
+            commonest = np.argsort(-uses, kind="stable")[:_WORDS]
+            vocabulary[source] = np.sort(commonest[uses[commonest] >= _FEWEST_ENTITIES])
+        return vocabulary, self._traits(vocabulary, numbers, entities)
+
+    def of(self, vocabulary: Arrays, entities: np.ndarray) -> sparse.csr_array:
+        parts = self._answers(entities, self._extract)
+        return self._traits(vocabulary, lined_up(parts, vocabulary["ids"], len(entities)), entities)
+
+    def named(self, vocabulary: Arrays, entity: int, columns: np.ndarray) -> list[Trait]:
+        """What some of an entity's own columns stand for."""
+        ids, tested, known = vocabulary["ids"], vocabulary["tested"], {}
+        for query in self._queries:
+            keys = self._extract(query, np.array([entity])).keys
+            places = positions(ids, column_ids(query, keys)).tolist()
+            known.update({at: Trait(query, key) for at, key in zip(places, keys, strict=True)})
+
+        def name(column: int) -> Trait:
+            if column < len(ids):
+                return known[column]
+            if (column := column - len(ids)) < len(tested):
+                test = ">=" if vocabulary["above"][column] else "<", float(vocabulary["cuts"][column])
+                return known[tested[column]]._replace(test=test)
+            column -= len(tested)
+            for source, corpus in self._corpora.items():
+                if column < len(vocabulary[source]):
+                    return Trait(None, corpus.spell(vocabulary[source][[column]])[0], None, source)
+                column -= len(vocabulary[source])
+            raise IndexError(column)
+
+        return list(map(name, columns.tolist()))
+
+    def _answers(self, entities: np.ndarray, extract: Extract) -> list[Part]:
+        found = ((query, extract(query, entities)) for query in self._queries)
+        return [(answers.matrix, column_ids(query, answers.keys)) for query, answers in found]
+
+    def _traits(self, vocabulary: Arrays, numbers: sparse.csr_array, entities: np.ndarray) -> sparse.csr_array:
+        tested = numbers[:, vocabulary["tested"]]
+        is_above = tested.data >= vocabulary["cuts"][tested.indices]
+        tested.data = (is_above == vocabulary["above"][tested.indices]).astype(np.float32)
+        words = [
+            sparse.vstack(list(_words(corpus, vocabulary[source], _WORD_SHARE[source], entities)))
+            for source, corpus in self._corpora.items()
+        ]
+        traits = sparse.hstack([numbers, tested, *words], "csr", np.float32)
+        traits.eliminate_zeros()
+        traits.data[:] = 1
+        traits.sort_indices()
+        return traits
+
+
+def _tests(numbers: sparse.csr_array) -> Arrays:
+    """Each test points away from the median, so that it holds for the unusual entities."""
+    uses = np.bincount(numbers.indices, minlength=numbers.shape[1])
+    varied = np.unique(numbers.indices[numbers.data != 1])
+    varied = varied[np.argsort(-uses[varied], kind="stable")[:_MOST_NUMBERS]]
+    varied = np.sort(varied[uses[varied] >= _FEWEST_NUMBERS])
+    by_column, tests = numbers[:, varied].tocsc(), []
+    for column, values in zip(varied, np.split(by_column.data, by_column.indptr[1:]), strict=False):
+        cuts = np.unique(np.quantile(values, _QUANTILES, method="higher"))
+        tests += [(column, cut, cut >= np.median(values)) for cut in cuts[cuts > values.min()]]
+    tested, cuts, above = np.reshape(tests, (-1, 3)).T
+    return {"tested": tested.astype(np.int64), "cuts": cuts.astype(np.float32), "above": above > 0}
+
+
+def _words(
+    corpus: Corpus, columns: np.ndarray, share: float, entities: np.ndarray
+) -> Iterator[sparse.csr_array]:
+    for start in range(0, max(len(entities), 1), _ROWS_AT_ONCE):
+        rows = corpus.rows(entities[start : start + _ROWS_AT_ONCE])
+        counts = corpus.counts[rows[rows >= 0]][:, columns]
+        row_of = owners(np.diff(counts.indptr))
+        kept = counts.data >= share * counts.sum(axis=1)[row_of]
+        cells = np.flatnonzero(rows >= 0)[row_of[kept]], counts.indices[kept]
+        yield sparse.csr_array((np.ones(kept.sum(), np.float32), cells), (len(rows), len(columns)))
