@@ -14,7 +14,7 @@ from benchmarks.timing import duration, markdown, timed
 from kb import KnowledgeBase, cores
 from kb.learn import Forest
 from triplescore import TripleScorer
-from triplescore.query_columns import line_up, vocabulary_of
+from triplescore.query_columns import lined_up, vocabulary_of
 from triplescore.scorers.training_pairs import draw_examples
 
 TREES, MIN_SPLIT = 100, 10
@@ -52,8 +52,8 @@ def main():
     paper = TripleScorer(KnowledgeBase(arguments.store), arguments.relation, method="bokchoy")
     scorer = paper.method_.scorers[-1]
     examples = draw_examples(scorer.task)
-    parts = [scorer.features(query, *examples) for query in scorer.queries]
-    X, y = line_up(parts, vocabulary_of(parts)), examples.is_true
+    parts = scorer.features(*examples)
+    X, y = lined_up(parts, vocabulary_of(parts), len(examples.entities)), examples.is_true
     seen = examples.entities % 4 > 0
     ours(X[:9], np.arange(9) % 2, X[:9])  # compiles
     runs = {

@@ -39,6 +39,19 @@ class ScoredSet(NamedTuple):
     def is_human(self):
         return self.file.startswith("cup/")
 
+    @property
+    def family(self):
+        """Sets of one family are of the same relation, and are left out together."""
+        return self.file if self.relation == "genre" else self.relation
+
+    @property
+    def weight(self):
+        """Human scores count most, and a set that comes in several stores not several times."""
+        by_file = 2.5 if self.is_human else 0.25 if "more-persons" in self.file else 1.0
+        return by_file * (
+            0.4 if self.store in ("cup-described", "cup-graph") and self.relation != "genre" else 1
+        )
+
     def method(self, data, work, **options):
         return TripleScorer(open_store(self.store, data, work), self.relation, **options).method_
 
@@ -48,7 +61,11 @@ class ScoredSet(NamedTuple):
 
 def _sets():
     for relation in ("profession", "nationality"):
-        for store, evidence in (("cup", ""), ("cup-described", ", no sentences"), ("cup-graph", ", graph alone")):
+        for store, evidence in (
+            ("cup", ""),
+            ("cup-described", ", no sentences"),
+            ("cup-graph", ", graph alone"),
+        ):
             yield ScoredSet(f"Cup {relation}{evidence}", store, relation, f"cup/{relation}.train")
             more = f"model-labelled/more-persons/{relation}.train"
             yield ScoredSet(f"more persons, {relation}{evidence}", store, relation, more)
@@ -56,8 +73,14 @@ def _sets():
         file = f"model-labelled/wikidata/{relation}.train"
         yield ScoredSet(name, "wikidata", relation, file)
         yield ScoredSet(f"{name}, graph alone", "wikidata-graph", relation, file)
-    for store, evidence in (("cup-described", "Wikipedia"), ("films", "premises"), ("films-graph", "graph alone")):
-        yield ScoredSet(f"film genres, {evidence}", store, "genre", "model-labelled/films/genre.train")
+    for store, evidence in (
+        ("cup-described", "Wikipedia"),
+        ("films", "premises"),
+        ("films-graph", "graph alone"),
+    ):
+        yield ScoredSet(
+            f"film genres, {evidence}", store, "genre", "model-labelled/films/genre.train"
+        )
 
 
 SETS = list(_sets())
@@ -78,4 +101,6 @@ def open_store(name: str, data: Path, work: Path) -> KnowledgeBase:
 
 def is_set_aside(method, entities):
     """A third of the entities, by their IRIs. No design was chosen on them."""
-    return np.array([crc32(iri.encode()) % 3 == 0 for iri in method.task.revision.snapshot.iris(entities)])
+    return np.array(
+        [crc32(iri.encode()) % 3 == 0 for iri in method.task.revision.snapshot.iris(entities)]
+    )

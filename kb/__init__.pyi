@@ -2,6 +2,7 @@ from .base import KnowledgeBase as KnowledgeBase, PathLike as PathLike
 from .errors import (
     InputError as InputError,
     KbError as KbError,
+    KbWarning as KbWarning,
     QueryError as QueryError,
     StoreError as StoreError,
     UnknownNameError as UnknownNameError,

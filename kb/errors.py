@@ -9,6 +9,10 @@ class KbError(Exception):
     """The message names the cause and what to do next."""
 
 
+class KbWarning(UserWarning):
+    """The result is given, but may not be what was meant."""
+
+
 class InputError(KbError, ValueError):
     """A file, a name or an option cannot be used as given."""
 

@@ -19,7 +19,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kb.base import KnowledgeBase, PathLike
-from kb.errors import InputError, QueryError
+from kb.errors import InputError, KbWarning, QueryError
 from kb.profile import ROLE, Relation
 from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract
 from kb.resources import QUERIES
@@ -290,7 +290,7 @@ class PathFeatures(_QueryFeatures):
                 "To keep them in view, give relation=False."
             )
             if y is None or np.ndim(y) != 1:
-                warnings.warn(problem, stacklevel=2)
+                warnings.warn(problem, KbWarning, stacklevel=2)
             elif len(classes := set(np.asarray(y)[known][is_linked])) == 1:
                 others = np.asarray(y)[known][~is_linked] == classes.pop()
                 if len(others) and others.mean() < 0.5:

@@ -89,7 +89,9 @@ class Revision:
 
     @cached_property
     def relations(self) -> Relations:
-        return Relations(self._graph_folder, self.snapshot, self.profile, self._summary, self.wording.label)
+        return Relations(
+            self._graph_folder, self.snapshot, self.profile, self._summary, self.wording.label
+        )
 
     @cached_property
     def wording(self) -> Wording:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 
-from kb import InputError, KnowledgeBase, PathLike, Revision
+from kb import InputError, KbWarning, KnowledgeBase, PathLike, Revision
 from triplescore.human_scores import resolve_pairs
 from triplescore.method import Method
 from triplescore.rows import table_of
@@ -67,7 +68,12 @@ class TripleScorer:
     def _open(self, revision: Revision) -> Method[Any]:
         if self.method not in METHODS:
             raise InputError(f'There is no method "{self.method}". Choose best or bokchoy.')
-        task = Task(revision, revision.relations.get(self.relation), self.seed, absolute_folders(self.queries))
+        task = Task(
+            revision,
+            revision.relations.get(self.relation),
+            self.seed,
+            absolute_folders(self.queries),
+        )
         if self.method == "bokchoy":
             from triplescore.bokchoy.method import Bokchoy
 
@@ -93,7 +99,7 @@ class TripleScorer:
     def predict(self, pairs: Pairs) -> np.ndarray:
         """The score of each (entity, type), given by name, id or IRI."""
         method = self.method_
-        return method.rate(*resolve_pairs(method.task, table_of(pairs, _PAIR)))["score"]
+        return method.rate(*_resolved(method.task, table_of(pairs, _PAIR)))["score"]
 
     def scores(self, pairs: Pairs | None = None, *, ids: bool = False) -> pl.DataFrame:
         """A row for each pair, or for every stored pair, with all that is known of its score."""
@@ -103,7 +109,7 @@ class TripleScorer:
             table = _rated(method, stored.entities, stored.types, ids)
             return table.sort("entity", "type", maintain_order=True)
         asked = table_of(pairs, _PAIR)
-        entities, types = resolve_pairs(method.task, asked)
+        entities, types = _resolved(method.task, asked)
         table = _rated(method, entities, types, ids)
         if ids:
             return table
@@ -142,6 +148,17 @@ class TripleScorer:
         from triplescore.saving import save_scores
 
         save_scores(self.method_)
+
+
+def _resolved(task: Task, pairs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    entities, types = resolve_pairs(task, pairs)
+    if len(strangers := types[~np.isin(types, task.types)]):
+        (name,) = task.revision.names.labels(strangers[:1])
+        more = f" So it is in {len(strangers) - 1:,} more of the pairs." * (len(strangers) > 1)
+        warnings.warn(
+            f"{name} is no {task.title} of any entity in the store.{more}", KbWarning, stacklevel=3
+        )
+    return entities, types
 
 
 def _rated(method: Method[Any], entities: np.ndarray, types: np.ndarray, ids: bool) -> pl.DataFrame:

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from kb import InputError, KnowledgeBase
+from kb.arrays import spans
 from kb.io import read_table
 from kb.load import relation_of_file
 from triplescore.api import TripleScorer
+
+_HOLDERS_OF_A_TYPE = 10
 
 
 def relations_to_score(base: KnowledgeBase, relation: str | None) -> list[str]:
@@ -85,8 +88,41 @@ def score_stored(
     return table
 
 
-def relation_of_type(base: KnowledgeBase, type: str) -> str:
-    first, *others = relations_with(base, entity=None, type=type)
-    if others:
-        raise InputError(f'"{type}" is a type of {first} and of {others[0]}. Give --relation.')
-    return first
+def relation_of_value(base: KnowledgeBase, entity: str, value: str) -> str:
+    """The relation that links the two, else the one that has the value; a type-like one first."""
+    revision = base.revision
+    relations, snapshot = revision.relations, revision.snapshot
+    entities, values = (
+        found.explode().drop_nulls().to_numpy()
+        for found in map(revision.names.candidates, ([entity], [value]))
+    )
+    for nodes, name in ((entities, entity), (values, value)):
+        if not len(nodes):
+            revision.names.resolve([name])
+    edges = spans(snapshot.offsets[values], snapshot.degrees(values))
+    arriving = snapshot.steps[edges] ^ 1
+    linking, typed = arriving[np.isin(snapshot.neighbours[edges], entities)], relations.type_like()
+    listing = [one for one in typed if np.isin(values, relations.listed_types(one)).any()]
+    for candidates, steps in (
+        (one, steps)
+        for steps in (set(linking.tolist()), set(arriving.tolist()))
+        for one in (typed, relations.between_nodes())
+    ):
+        found = [one for one in candidates if steps.intersection(relations.steps(one))]
+        if len(found) > 1:
+            names = " and of ".join(map(relations.title, found[:3]))
+            raise InputError(f'"{value}" is a value of {names}. Give --relation.')
+        if found:
+            return found[0].predicate
+    if listing:
+        return listing[0].predicate
+    raise InputError(f'"{value}" is not a value of any relation. Give --relation.')
+
+
+def is_scored(base: KnowledgeBase, relation: str) -> bool:
+    """Whether scores make sense of it: it is type-like, or its values are shared as types are."""
+    relations = base.revision.relations
+    found = relations.get(relation)
+    values = relations.graph_pairs(found)[:, 1]
+    is_known = any(one.predicate == found.predicate for one in relations.type_like())
+    return is_known or len(values) >= _HOLDERS_OF_A_TYPE * len(np.unique(values))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 
 import numpy as np
 
@@ -25,8 +24,6 @@ class Candidates:
     entities: np.ndarray
     types: np.ndarray
     starts: np.ndarray
-    hidden_types: np.ndarray | None = None
-    """For made-up pairs: the true type whose edge each row must not see, in place of its own."""
 
     @classmethod
     def by_entity(cls, entities: np.ndarray, types: np.ndarray) -> Candidates:
@@ -45,9 +42,6 @@ class Candidates:
     def groups(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def fingerprint(self) -> str:
-        return sha256(pair_keys(self.entities, self.types).tobytes()).hexdigest()
-
     def take(self, groups: np.ndarray) -> tuple[Candidates, np.ndarray]:
         """Some of the groups, and the rows that they had here."""
         sizes = self.sizes[groups]
@@ -63,6 +57,13 @@ class Candidates:
     def total(self, values: np.ndarray) -> np.ndarray:
         """For each row, the sum over its group, NaN aside."""
         return np.bincount(self.groups, np.nan_to_num(values))[self.groups]
+
+    def behind_best(self, values: np.ndarray) -> np.ndarray:
+        return values - self.best(values)
+
+    def above_mean(self, values: np.ndarray) -> np.ndarray:
+        """For each row, its value less the mean of its group, NaN aside."""
+        return values - self.total(values) / np.maximum(self.total(~np.isnan(values)), 1)
 
     def rivals(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row with each other row of its group, or with the first few of a huge group."""

@@ -11,7 +11,7 @@ from triplescore.candidates import Candidates
 
 # By name, a value for each candidate, as a scorer or a clue gave it. NaN is no answer.
 Observations = dict[str, np.ndarray]
-# By name, a finite value for each candidate, on a scale that a linear model can weigh.
+# By name, a value for each candidate, on a scale that a linear model can weigh.
 Signals = dict[str, np.ndarray]
 # By the name of a scorer or a variant, a score of 0-7 for each candidate, or NaN.
 Votes = dict[str, np.ndarray]

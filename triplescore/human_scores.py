@@ -55,7 +55,9 @@ def loaded_rows(revision: Revision, relation: Relation | None) -> pl.DataFrame:
     rows, named = revision.sources.table(Kind.HUMAN_SCORES), revision.relations.named
     if relation is None:
         return rows
-    own = [text for text in rows["relation"].unique() if named(text).predicate == relation.predicate]
+    own = [
+        text for text in rows["relation"].unique() if named(text).predicate == relation.predicate
+    ]
     return rows.filter(pl.col("relation").is_in(own))
 
 

@@ -14,9 +14,10 @@ from kb.arrays import positions
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.evidence import Evidence, Observations, ScoredEvidence, Verdict, Votes
 from triplescore.human_scores import loaded_scores
-from triplescore.scorers.base import Scorer
+from triplescore.scorers import Scorer
+from triplescore.scorers.base import Case
 from triplescore.task import Task
-from triplescore.triggers import PAPER_KINDS, lexicon_key
+from triplescore.triggers import PAPER_KINDS
 
 Fit = TypeVar("Fit")
 
@@ -32,27 +33,26 @@ class Method(ABC, Generic[Fit]):
         self.scorers = scorers
 
     @abstractmethod
-    def clues(self, candidates: Candidates) -> Observations:
-        """Evidence beyond the scorers' raw values."""
+    def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Fit:
+        """Adapt the method to a relation's human scores, starting from what ships with kb.
 
-    @abstractmethod
-    def fit(self, scored: ScoredEvidence, start: Fit | None = None) -> Fit:
-        """Adapt `start`, or else the method's shipped default, to a relation's human scores."""
+        With `default_fold`, it starts from what was fitted without the entities of that fold.
+        """
 
-    def default_saw(self, entities: np.ndarray) -> np.ndarray:
-        """Whether the shipped default was fitted on each entity's human scores."""
-        return np.zeros(len(entities), dtype=bool)
-
-    def fit_default(self, scored: Sequence[ScoredEvidence]) -> Fit | None:
-        """What would be shipped if these were all the human scores there are."""
-        return None
+    def default_folds(self, entities: np.ndarray) -> np.ndarray:
+        """For each entity whose scores went into what ships with kb, its fold; else -1."""
+        return np.full(len(entities), -1)
 
     @abstractmethod
     def judge(self, evidence: Evidence, fit: Fit) -> Verdict: ...
 
-    def breakdown(self, evidence: Evidence) -> dict[str, Any]:
-        """Further fields of the explanation of the one asked pair."""
-        return {}
+    @abstractmethod
+    def votes(self, evidence: Evidence) -> Votes:
+        """Each scorer's own score of 0-7."""
+
+    @abstractmethod
+    def account(self, evidence: Evidence, case: Case) -> dict[str, Any]:
+        """The `sentences` that explain the one asked pair, and more fields of `Explanation`."""
 
     def ablations(self, evidence: Evidence, fit: Fit) -> Votes:
         """The scores of variants that share the fit, where all scorers answer."""
@@ -62,34 +62,8 @@ class Method(ABC, Generic[Fit]):
         """The evidence of variants that need a fit of their own."""
         return iter(())
 
-    def observe(self, pairs: Candidates) -> Observations:
-        """The evidence that owes nothing to the other types in a pair's group."""
-        raw = {s.name: s.score(pairs) for s in self.scorers if not s.compares_types}
-        return raw | self.clues(pairs)
-
-    def _observe_beside_stored(self, new: Candidates) -> Observations:
-        """For groups of stored types plus one more, asking the models only about that one."""
-        last = new.starts[1:] - 1
-        alone = self.observe(
-            Candidates(new.entities[last], new.types[last], np.arange(len(last) + 1))
-        )
-        stored_rows = positions(self.task.stored_keys, pair_keys(new.entities, new.types))
-        columns = {name: self.stored_observations[name][stored_rows] for name in alone}
-        for name, values in alone.items():
-            columns[name][last] = values
-        return columns | {s.name: s.score(new) for s in self.scorers if s.compares_types}
-
-    @cached_property
-    def stored_observations(self) -> Observations:
-        """The evidence on all stored pairs. Computing this is what trains the models."""
-        raw = {scorer.name: scorer.stored_scores for scorer in self.scorers}
-        task = self.task
-        return raw | task.arrays(
-            f"{self.name}/clues", lexicon_key(), lambda: self.clues(task.stored)
-        )
-
     def complete(self, evidence: Evidence) -> Evidence:
-        """Add the observations that follow from the others."""
+        """Add what the method observes itself."""
         return evidence
 
     def evidence(self, entities: np.ndarray, types: np.ndarray) -> Evidence:
@@ -98,24 +72,38 @@ class Method(ABC, Generic[Fit]):
         stored_rows = positions(task.stored_keys, pair_keys(entities, types))
         known = stored_rows >= 0
         kept, rows = task.stored.take(np.unique(task.stored.groups[stored_rows[known]]))
-        columns = {name: values[rows] for name, values in self.stored_observations.items()}
-        asked = np.searchsorted(rows, stored_rows)
-        is_stored = np.ones(len(kept), dtype=bool)
-        if known.all():
-            return self.complete(Evidence(kept, columns, is_stored, asked))
-
         new = task.with_stored_types(entities[~known], types[~known])
-        observed = self._observe_beside_stored(new)
-        asked[~known] = len(kept) + new.starts[1:] - 1
-        is_stored = np.concatenate([is_stored, np.ones(len(new), dtype=bool)])
-        is_stored[asked[~known]] = False
         both = Candidates(
             np.concatenate([kept.entities, new.entities]),
             np.concatenate([kept.types, new.types]),
             np.concatenate([kept.starts, len(kept) + new.starts[1:]]),
         )
-        columns = {name: np.concatenate([columns[name], observed[name]]) for name in columns}
-        return self.complete(Evidence(both, columns, is_stored, asked))
+        asked, is_stored = np.searchsorted(rows, stored_rows), np.ones(len(both), dtype=bool)
+        asked[~known] = len(kept) + new.starts[1:] - 1
+        is_stored[asked[~known]] = False
+        observed: Observations = {}
+        for scorer in self.scorers:
+            if scorer.is_costly:
+                observed |= scorer.observe(both)
+                continue
+            own = {name: values[rows] for name, values in scorer.stored.items()}
+            if len(new):
+                more = self._observe_beside_stored(scorer, new)
+                own = {name: np.concatenate([own[name], more[name]]) for name in own}
+            observed |= own
+        return self.complete(Evidence(both, observed, is_stored, asked))
+
+    def _observe_beside_stored(self, scorer: Scorer, new: Candidates) -> Observations:
+        """For groups of stored types plus one more. If it can, a scorer sees only that one."""
+        if scorer.compares_types:
+            return scorer.observe(new)
+        last = new.starts[1:] - 1
+        alone = Candidates(new.entities[last], new.types[last], np.arange(len(last) + 1))
+        stored_rows = positions(self.task.stored_keys, pair_keys(new.entities, new.types))
+        observed = {name: values[stored_rows] for name, values in scorer.stored.items()}
+        for name, values in scorer.observe(alone).items():
+            observed[name][last] = values
+        return observed
 
     def scored(self, scores: pl.DataFrame) -> ScoredEvidence:
         entities, types, human = (column.to_numpy() for column in scores)
@@ -127,12 +115,7 @@ class Method(ABC, Generic[Fit]):
         return self.fit(self.scored(loaded_scores(self.task)))
 
     def rate(self, entities: np.ndarray, types: np.ndarray) -> dict[str, np.ndarray]:
-        """The verdict of each pair, and each scorer's vote on it."""
+        """The verdict on each pair, and each scorer's vote on it."""
         evidence = self.evidence(entities, types)
         columns = self.judge(evidence, self.fitted)._asdict() | self.votes(evidence)
         return {name: values[evidence.asked] for name, values in columns.items()}
-
-    def votes(self, evidence: Evidence) -> Votes:
-        return {
-            s.name: s.vote(evidence.observed[s.name], evidence.candidates) for s in self.scorers
-        }

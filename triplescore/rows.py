@@ -11,7 +11,7 @@ from kb import InputError
 
 
 def table_of(given: Iterable[Sequence[str]] | pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
-    """From tuples, an array or a table. A table's columns go by name if it has them, else in order."""
+    """From tuples, an array or a table. Columns go by name if they can, else in order."""
     if isinstance(given, pl.DataFrame):
         if set(columns) <= set(given.columns):
             return given.cast(dict.fromkeys(columns, pl.String))
@@ -21,7 +21,9 @@ def table_of(given: Iterable[Sequence[str]] | pl.DataFrame, columns: Sequence[st
     for number, row in enumerate(rows, 1):
         if isinstance(row, str) or not hasattr(row, "__len__") or len(row) != len(columns):
             kind = "pairs" if len(columns) == 2 else "triples"
-            raise InputError(f"Row {number} is {row!r}. Give a list of ({', '.join(columns)}) {kind}.")
+            raise InputError(
+                f"Row {number} is {row!r}. Give a list of ({', '.join(columns)}) {kind}."
+            )
     cells = {name: [str(row[at]) for row in rows] for at, name in enumerate(columns)}
     return pl.DataFrame(cells, schema=dict.fromkeys(columns, pl.String))
 
@@ -31,5 +33,3 @@ def origin_of(rows: pl.DataFrame) -> Callable[[int], str] | None:
     if "file" not in rows.columns:
         return None
     return lambda row: f"{rows['file'][row]}, line {rows['line'][row]}"
-
-

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kb.query import QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 
 
 def absolute_folders(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
@@ -43,6 +43,7 @@ class Task:
         self.revision = revision
         self.relation = relation
         self.seed = seed
+        self.fact_models: dict[tuple[str, ...], Any] = {}
         self.query_folders = query_folders
         pairs = revision.relations.stored_pairs(relation)
         if not len(pairs):

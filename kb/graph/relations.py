@@ -35,7 +35,12 @@ class Relations:
     """The relations of one revision."""
 
     def __init__(
-        self, folder: Path, snapshot: Snapshot, profile: Profile, summary: Mapping[str, Any], label: Callable[[str], str]
+        self,
+        folder: Path,
+        snapshot: Snapshot,
+        profile: Profile,
+        summary: Mapping[str, Any],
+        label: Callable[[str], str],
     ) -> None:
         self._folder = folder
         self._snapshot = snapshot
@@ -155,7 +160,9 @@ def _name_of(predicate: str, profile: Profile) -> str:
 def _find_relation(text: str, profile: Profile, predicates: Collection[str]) -> Relation | None:
     """A relation of the profile, else a predicate of the graph by its IRI or its last part."""
     iri = profile.expand(text)
-    named = [r for r in profile.relations if text.casefold() == r.name.casefold() or r.predicate == iri]
+    named = [
+        r for r in profile.relations if text.casefold() == r.name.casefold() or r.predicate == iri
+    ]
     for relation in named:
         if any(one in predicates for one in (relation.predicate, *relation.inverses)):
             return _with_paper_settings(relation)
@@ -167,7 +174,13 @@ def _find_relation(text: str, profile: Profile, predicates: Collection[str]) -> 
         listed = ", ".join(map(profile.shorten, matches))
         raise InputError(f'"{text}" could mean {listed}. Give one of them as --relation.')
     # A relation of a vocabulary that the store may not use yields to a predicate that it has.
-    if not matches and (own := [r for r in named if r not in shipped_profiles()[BASE_PROFILE].relations or r.predicate == iri]):
+    if not matches and (
+        own := [
+            r
+            for r in named
+            if r not in shipped_profiles()[BASE_PROFILE].relations or r.predicate == iri
+        ]
+    ):
         return _with_paper_settings(own[0])
     if not matches:
         # The same relation under this vocabulary's name for it.

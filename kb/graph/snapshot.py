@@ -43,7 +43,10 @@ class Snapshot:
     def without_edges(self, nodes: np.ndarray, steps: Sequence[int]) -> Snapshot:
         """A view in which queries see no edge that leaves one of the nodes by one of the steps."""
         view = object.__new__(Snapshot)
-        flags = np.zeros(self.node_count, dtype=bool), np.zeros(2 * len(self.predicates), dtype=bool)
+        flags = (
+            np.zeros(self.node_count, dtype=bool),
+            np.zeros(2 * len(self.predicates), dtype=bool),
+        )
         flags[0][nodes] = flags[1][list(steps)] = True
         vars(view).update(vars(self), unseen=flags)
         return view
@@ -66,6 +69,12 @@ class Snapshot:
         positions = np.flatnonzero(self.steps == step)
         subjects = np.searchsorted(self.offsets, positions, side="right") - 1
         return subjects.astype(np.int32), self.neighbours[positions]
+
+    def neighbours_by(self, node: int, predicate: str, backwards: bool) -> np.ndarray:
+        own = slice(*self.offsets[node : node + 2])
+        return self.neighbours[own][
+            self.steps[own] == 2 * self.predicate_numbers[predicate] + backwards
+        ]
 
     def degrees(self, ids: np.ndarray) -> np.ndarray:
         return self.offsets[ids + 1] - self.offsets[ids]

@@ -64,14 +64,23 @@ class Wording:
             by_predicate = dict(zip(tied.tolist(), properties.tolist(), strict=True))
             nodes = np.array([by_predicate.get(node, node) for node in nodes.tolist()], dtype=int)
         labels = {iri: _words(local_name(iri)) for iri in predicates}
-        for number, label in zip(np.flatnonzero(nodes >= 0), self._names.labels(nodes[nodes >= 0]), strict=True):
+        for number, label in zip(
+            np.flatnonzero(nodes >= 0), self._names.labels(nodes[nodes >= 0]), strict=True
+        ):
             if not label.endswith(local_name(predicates[number])):
                 labels[predicates[number]] = label
         uses = Counter(labels.values())
-        labels |= {iri: _longer(iri) for iri, label in labels.items() if uses[label] > 1 and "." in _path(iri)}
+        labels |= {
+            iri: _longer(iri)
+            for iri, label in labels.items()
+            if uses[label] > 1 and "." in _path(iri)
+        }
         uses = Counter(labels.values())
         shorten = self._profile.shorten
-        return {iri: label if uses[label] == 1 else f"{label} ({shorten(iri)})" for iri, label in labels.items()}
+        return {
+            iri: label if uses[label] == 1 else f"{label} ({shorten(iri)})"
+            for iri, label in labels.items()
+        }
 
 
 def _path(iri: str) -> str:

@@ -41,9 +41,6 @@ class LogisticFit:
     weights: np.ndarray
     intercept: float
     C: float
-    held_out: np.ndarray  # Each row's decision value from a model not trained on it.
-    fold_weights: np.ndarray  # A row for each of those models.
-    fold_of_row: np.ndarray
 
 
 def fit_logistic_cv(
@@ -51,8 +48,7 @@ def fit_logistic_cv(
 ) -> LogisticFit:
     """Fit as `LogisticRegressionCV(solver="liblinear", cv=folds, scoring="accuracy")` does.
 
-    There are no more folds than the rarer class has rows. If it has one, C is 1, and two folds
-    supply `held_out`.
+    There are no more folds than the rarer class has rows. If it has one, C is 1.
     """
     matrix, signs = _checked_problem(X, y)
     grid = _checked_cs(Cs)
@@ -76,14 +72,7 @@ def fit_logistic_cv(
     fold_mixes = mixes.reshape(-1, folds, n_rows)[best]
     start = fold_mixes.mean(axis=0, keepdims=True)
     mix = _minimise(gram, signs, np.full((1, n_rows), grid[best]), start)[0][0]
-    return LogisticFit(
-        matrix.T @ mix,
-        float(mix.sum()),
-        float(grid[best]),
-        held_out[best].copy(),
-        fold_mixes @ matrix,
-        fold_of_row,
-    )
+    return LogisticFit(matrix.T @ mix, float(mix.sum()), float(grid[best]))
 
 
 class _Gram:

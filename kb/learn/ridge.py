@@ -39,12 +39,8 @@ class Ridge:
         rows = sparse.hstack([matrix, np.ones((matrix.shape[0], 1))], "csr", np.float32)
         sizes = np.diff(rows.indptr)
         weights = np.sqrt(sizes.mean() / sizes).astype(np.float32)
-        gram = (rows.T @ (rows * weights[:, None])).toarray()
-        added = penalties * np.maximum(gram.diagonal()[:-1], 1) ** _PENALTY_GROWTH
-        gram[np.diag_indices_from(gram)] += np.append(added, _INTERCEPT_PENALTY)
-        inverse = np.ascontiguousarray(linalg.inv(gram, overwrite_a=True, assume_a="pos"))
-        blocks = (rows[at : at + _ROWS_AT_ONCE] for at in range(0, len(sizes), _ROWS_AT_ONCE))
-        leverages = np.concatenate([(block * (block @ inverse)).sum(axis=1) for block in blocks])
+        added = penalties * np.maximum(weights @ matrix, 1) ** _PENALTY_GROWTH
+        inverse, leverages = _solve(rows, weights, np.append(added, _INTERCEPT_PENALTY))
         pulls = weights / np.maximum(1 - weights * leverages, 1e-3)
         return cls(inverse[:targets].copy(), pulls, leverages)
 
@@ -77,7 +73,33 @@ class Ridge:
         return holds - (seen + pull * overlap) / (self.inverse[targets, targets] + pull * whole)
 
     def predict_all(self, rows: sparse.csr_array, trained: np.ndarray) -> np.ndarray:
-        """`predict` of every target, with nothing hidden. It is right for those that a row lacks."""
+        """`predict` of every target that a row lacks, with nothing hidden."""
         whole = rows @ np.ascontiguousarray(self.inverse[:, :-1].T) + self.inverse[:, -1]
         pull = np.where(trained >= 0, self.pulls[trained], 0)[:, None] * whole
-        return -(whole + pull * self.leverages[trained, None]) / (self.inverse.diagonal() + pull * whole)
+        return -(whole + pull * self.leverages[trained, None]) / (
+            self.inverse.diagonal() + pull * whole
+        )
+
+
+def fit_targets(
+    rows: sparse.csr_array, targets: sparse.csr_array, penalty: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Plain ridge regression: the weights, a column for each target, and each row's leverage.
+
+    Without a row in training, its prediction p of its own y would be (p - h y) / (1 - h).
+    """
+    inverse, leverages = _solve(
+        rows, np.ones(rows.shape[0], np.float32), np.full(rows.shape[1], penalty)
+    )
+    return np.ascontiguousarray(((targets.T @ rows) @ inverse).T), leverages
+
+
+def _solve(
+    rows: sparse.csr_array, weights: np.ndarray, penalties: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """P, and x'Px for each row."""
+    gram = (rows.T @ (rows * weights[:, None])).toarray()
+    gram[np.diag_indices_from(gram)] += penalties
+    inverse = np.ascontiguousarray(linalg.inv(gram, overwrite_a=True, assume_a="pos"))
+    blocks = (rows[at : at + _ROWS_AT_ONCE] for at in range(0, len(weights), _ROWS_AT_ONCE))
+    return inverse, np.concatenate([(block * (block @ inverse)).sum(axis=1) for block in blocks])

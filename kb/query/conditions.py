@@ -24,20 +24,28 @@ class Condition(NamedTuple):
     words: str
     pattern: list[str]
     steps: tuple[Step, ...] = ()
+    is_count: bool = False
+    """Whether it is about how many edges of one kind the entity has."""
 
 
 def condition_of(
     revision: Revision, query: FeatureQuery, key: str, test: tuple[str, float] | None = None
 ) -> Condition:
     """That the feature is there; with a `test` such as (">=", 5), that its number passes it."""
-    terms, plan = dict(zip(_key_variables(query), key.split("\t"), strict=False)), prepare_query(revision, query).plan
+    terms, plan = (
+        dict(zip(_key_variables(query), key.split("\t"), strict=False)),
+        prepare_query(revision, query).plan,
+    )
     amount = "" if test is None else f"{'at least' if test[0] == '>=' else 'under'} {test[1]:g}"
     steps: list[Step] = []
     for hop in plan.hops if plan else ():
         fitting = [
             (arm.predicate or node_iri(terms.get(arm.variable or "", "")), arm.backwards)
             for arm in hop.arms
-            if all(arm.constants.get(v, "") == terms[v] for v in (hop.variables - {arm.variable}) & terms.keys())
+            if all(
+                arm.constants.get(v, "") == terms[v]
+                for v in (hop.variables - {arm.variable}) & terms.keys()
+            )
         ]
         if len(fitting) == 1 and (predicate := fitting[0][0]):
             steps.append((predicate, fitting[0][1]))
@@ -54,7 +62,9 @@ def condition_of(
         pattern = pattern[:1]
     if test and not plan.key_nodes and not plan.is_pair:
         inner = " ".join(pattern)
-        pattern = [f"{{ SELECT ?entity {{ {inner} }} GROUP BY ?entity HAVING(COUNT(*) {test[0]} {test[1]:g}) }}"]
+        pattern = [
+            f"{{ SELECT ?entity {{ {inner} }} GROUP BY ?entity HAVING(COUNT(*) {test[0]} {test[1]:g}) }}"
+        ]
         words = wording.counted(*steps[-1], amount)
     elif end == "?end":
         words = wording.counted(*steps[-1], "one or more")
@@ -62,7 +72,7 @@ def condition_of(
         words = wording.phrase(*steps[-1], "{}" if plan.is_pair else readable(revision, [end])[end])
     for step in reversed(steps[:-1]):
         words = wording.phrase(*step, f"something that {words}")
-    return Condition(words, pattern, tuple(steps))
+    return Condition(words, pattern, tuple(steps), len(steps) == 1 and end == "?end")
 
 
 def path_pattern(steps: list[Step] | tuple[Step, ...], start: str, end: str) -> list[str]:

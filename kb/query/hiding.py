@@ -3,7 +3,8 @@
 Hiding its edge is not enough. A path through a hub, such as a gender, counts the others who have
 the value: one fewer for an entity that has it too. And an entity's own other values are one fewer
 when one is hidden. So entities are dealt into folds, and a row sees no fact of the relation about
-any entity of its fold. What it sees then owes nothing to its own entity's facts, whatever the query.
+any entity of its fold. What it sees then owes nothing to its own entity's facts, whatever the
+query.
 """
 
 from __future__ import annotations
@@ -27,13 +28,21 @@ FOLDS = 5
 def needs_folds(revision: Revision, query: FeatureQuery) -> bool:
     """A path of one or two edges to the target cannot count its own entity among others."""
     plan = prepare_query(revision, query).plan
-    return not (plan and plan.is_pair and len(plan.hops) <= 2 and not any(h.path for h in plan.hops))
+    return not (
+        plan and plan.is_pair and len(plan.hops) <= 2 and not any(h.path for h in plan.hops)
+    )
 
 
 def folds_for(revision: Revision, relation: Relation, entities: np.ndarray) -> Folds:
     nodes, rows = number(entities)
     edges, of_edge, subjects = _facts(revision, relation)
-    return Folds(_fold_of(revision, nodes)[rows], revision.relations.steps(relation), edges, of_edge, subjects)
+    return Folds(
+        _fold_of(revision, nodes)[rows],
+        revision.relations.steps(relation),
+        edges,
+        of_edge,
+        subjects,
+    )
 
 
 def _fold_of(revision: Revision, nodes: np.ndarray) -> np.ndarray:

@@ -32,6 +32,11 @@ class PathExample:
         """Such as "Ada -born in-> London <-contains- England"."""
         return example_texts(revision, [self])[0]
 
+    def words(self, revision: Revision) -> str:
+        """Such as "was born in London, which lies in England"."""
+        hops = zip(self.steps, revision.names.labels(self.nodes[1:]), strict=True)
+        return ", which ".join(revision.wording.phrase(*step, label) for step, label in hops)
+
 
 def example_texts(revision: Revision, examples: Sequence[PathExample]) -> list[str]:
     """The text of many examples, at the cost of one look-up of names."""

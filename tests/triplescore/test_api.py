@@ -4,11 +4,11 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
+from triplescore.best.inputs import inputs_of
 
 from kb import InputError, KnowledgeBase, QueryError, UnknownNameError
 from triplescore import TripleScorer
 from triplescore.best import shipped
-from triplescore.best.inputs import inputs_of
 
 both_methods = pytest.mark.parametrize("method", ["best", "bokchoy"])
 PAIRS = [
@@ -216,7 +216,7 @@ def test_wikidata_scores_without_labels_or_sentences(shared, tmp_path):
 
 def test_embeddings_come_from_a_folder_and_change_the_scores(own_copy, tmp_path):
     hub = pytest.importorskip("huggingface_hub")
-    from triplescore.best.embeddings import HUB_MODEL
+    from triplescore.scorers.sentence_model import HUB_MODEL
 
     with pytest.raises(InputError, match=r"tokenizer\.json"):
         TripleScorer(own_copy, "profession", embeddings=tmp_path).fit()

@@ -13,21 +13,21 @@ from kb.arrays import positions
 from triplescore.scale import TOP_SCORE
 
 # Prior precisions: how much evidence it takes to move each kind of number.
-_WEIGHT_PRECISION = 40.0
+_WEIGHT_PRECISION = 60.0
 _REFINED_WEIGHT_PRECISION = 80.0
 _TYPE_PRECISION = 3.0
 _SHIFT_PRECISION = 4.0
 _GAP_PRECISION = 1.0
 _REFINED_GAP_PRECISION = 20.0
+_UNFITTED_WEIGHT = 0.5
 _EVEN_CUTS = np.linspace(-2, 2, TOP_SCORE)
 
 
 @dataclass(frozen=True)
 class Combiner:
-    """P(score <= k) is the logistic of `cuts[k]` less the weighted, standardised features."""
+    """P(score <= k) is the logistic of `cuts[k]` less the weighted, scaled inputs."""
 
     names: list[str]
-    means: np.ndarray
     scales: np.ndarray
     weights: np.ndarray
     cuts: np.ndarray
@@ -36,42 +36,44 @@ class Combiner:
     """What a store's own human scores say of each of `types`, beyond its features."""
 
     @classmethod
-    def fit(cls, expected: Mapping[str, float], matrix: np.ndarray, scores: np.ndarray) -> Combiner:
-        scales = np.where(matrix.std(axis=0) > 1e-9, matrix.std(axis=0), 1)
-        weights = np.array(list(expected.values()))
-        start = cls(list(expected), matrix.mean(axis=0), scales, weights, _EVEN_CUTS)
-        return start._most_probable(matrix, scores, None, _WEIGHT_PRECISION, _GAP_PRECISION)
-
-    def covering(self, expected: Mapping[str, float]) -> Combiner:
-        """For exactly these inputs. One that it was not fitted on has its expected weight."""
-        rows = np.column_stack([self.means, self.scales, self.weights]).tolist()
-        known = dict(zip(self.names, rows, strict=True))
-        means, scales, weights = np.transpose(
-            [known.get(n, [0, 1, w]) for n, w in expected.items()]
+    def fit(
+        cls, names: list[str], matrix: np.ndarray, scores: np.ndarray, weights: np.ndarray
+    ) -> Combiner:
+        start = cls(names, matrix.std(axis=0) + 1e-3, np.zeros(len(names)), _EVEN_CUTS)
+        return start._most_probable(
+            matrix, scores, weights, None, _WEIGHT_PRECISION, _GAP_PRECISION
         )
-        return replace(self, names=list(expected), means=means, scales=scales, weights=weights)
+
+    def covering(self, names: list[str]) -> Combiner:
+        """For exactly these inputs. One that it was not fitted on gets a small positive weight."""
+        known = dict(zip(self.names, zip(self.scales, self.weights, strict=True), strict=True))
+        scales, weights = np.transpose([known.get(name, (1, _UNFITTED_WEIGHT)) for name in names])
+        return replace(self, names=names, scales=scales, weights=weights)
 
     def refine(self, matrix: np.ndarray, scores: np.ndarray, types: np.ndarray) -> Combiner:
         """Move towards one relation's human scores, only as far as their number warrants."""
         if not len(scores):
             return self
         precisions = _REFINED_WEIGHT_PRECISION, _REFINED_GAP_PRECISION
-        return self._most_probable(matrix, scores, types, *precisions)
+        return self._most_probable(matrix, scores, np.ones(len(scores)), types, *precisions)
 
     def contributions(self, matrix: np.ndarray) -> np.ndarray:
-        return (matrix - self.means) / self.scales * self.weights
+        return matrix / self.scales * self.weights
 
     def offsets_of(self, types: np.ndarray) -> np.ndarray:
         return np.append(self.offsets, 0)[positions(self.types, types)]
 
     def distribution(self, matrix: np.ndarray, types: np.ndarray) -> np.ndarray:
-        strength = self.contributions(matrix).sum(axis=1) + self.offsets_of(types)
+        return self.at(self.contributions(matrix).sum(axis=1) + self.offsets_of(types))
+
+    def at(self, strength: np.ndarray) -> np.ndarray:
         return np.diff(expit(self.cuts - strength[:, None]), prepend=0, append=1, axis=1)
 
     def _most_probable(
         self,
         matrix: np.ndarray,
         scores: np.ndarray,
+        counts: np.ndarray,
         types: np.ndarray | None,
         weight_precision: float,
         gap_precision: float,
@@ -80,7 +82,7 @@ class Combiner:
         from scipy import sparse
         from scipy.optimize import minimize
 
-        standardised = sparse.csr_array((matrix - self.means) / self.scales)
+        standardised = sparse.csr_array(matrix / self.scales)
         distinct = np.zeros(0, dtype=np.int64)
         if types is not None:
             distinct, columns = np.unique(types, return_inverse=True)
@@ -108,13 +110,13 @@ class Combiner:
                 expit(edges[scores] - strength),
             )
             chance = upper - lower + 1e-12
-            up, down = upper * (1 - upper) / chance, lower * (1 - lower) / chance
+            up, down = counts * upper * (1 - upper) / chance, counts * lower * (1 - lower) / chance
             by_edge = np.bincount(scores, down, len(edges)) - np.bincount(
                 scores + 1, up, len(edges)
             )
             by_step = np.cumsum(by_edge[-2:0:-1])[::-1] * np.append(1, np.exp(numbers[count + 1 :]))
             pull = precision * (numbers - centre)
-            value = pull @ (numbers - centre) / 2 - np.log(chance).sum()
+            value = pull @ (numbers - centre) / 2 - counts @ np.log(chance)
             return value, np.concatenate([backward @ (up - down), by_step]) + pull
 
         best = minimize(loss, centre, jac=True, method="L-BFGS-B").x
@@ -122,20 +124,13 @@ class Combiner:
         return replace(self, weights=weights, cuts=cuts_of(best), types=distinct, offsets=offsets)
 
     def to_json(self) -> dict[str, Any]:
-        numbers = np.column_stack([self.weights, self.means, self.scales]).round(4).tolist()
+        numbers = np.column_stack([self.weights, self.scales]).round(4).tolist()
         return {
             "cuts": self.cuts.round(4).tolist(),
-            "features": {
-                name: dict(zip(("weight", "mean", "scale"), row, strict=True))
-                for name, row in zip(self.names, numbers, strict=True)
-            },
+            "inputs": dict(zip(self.names, numbers, strict=True)),
         }
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> Combiner:
-        features = content["features"]
-        means, scales, weights = (
-            np.array([numbers[part] for numbers in features.values()])
-            for part in ("mean", "scale", "weight")
-        )
-        return cls(list(features), means, scales, weights, np.array(content["cuts"]))
+        weights, scales = np.transpose(list(content["inputs"].values()))
+        return cls(list(content["inputs"]), scales, weights, np.array(content["cuts"]))

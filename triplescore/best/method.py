@@ -1,9 +1,8 @@
-"""`--method best`: how its evidence is gathered and judged."""
+"""`--method best`: how its evidence is weighed and judged."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,31 +10,30 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import expit
 
 from kb import PathLike
-from kb.store import Arrays, Kind, Scope
-from kb.text import corpus_of, description_corpus
+from kb.store import Arrays, Kind
 from triplescore.best import shipped
 from triplescore.best.combiner import Combiner
 from triplescore.best.decoding import LEVELS, decode
-from triplescore.best.description_clues import description_clues
-from triplescore.best.embeddings import SentenceModel, embedding_similarity
-from triplescore.best.inputs import TOPICS, combiner_inputs, inputs_of, signals_of
-from triplescore.best.prominence import fit_prominence, prominence
-from triplescore.best.text_clues import topic_similarity, trigger_counts
-from triplescore.best.truth import chance_of_truth, fit_truth
-from triplescore.best.type_statistics import count_types, holders_of, naming_rate
+from triplescore.best.sentences import sentences_for
 from triplescore.candidates import Candidates
-from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence, Verdict
+from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence, Verdict, Votes
+from triplescore.facts.explanation import explain_fact
+from triplescore.facts.model import fact_model
 from triplescore.human_scores import loaded_scores
 from triplescore.method import Method
-from triplescore.scorers import find_scorers
-from triplescore.scorers.signals import design
-from triplescore.scoring_queries import refuse_slow_queries, scoring_queries
+from triplescore.scorers import Scorer, find_scorers
+from triplescore.scorers.base import Case
+from triplescore.scoring_queries import model_queries, refuse_slow_queries
 from triplescore.task import Task
-from triplescore.triggers import KINDS, lexicon_key
+from triplescore.triggers import KINDS
 
-_REASONS_SHOWN = 6
+# A score says how central a pair is if it is true, and `kb check` whether it is. So it takes
+# overwhelming evidence to lower the score of a stored pair.
+_STORED_ODDS = 5_000
+_RIVALS = "number of types"
 
 
 class Best(Method[Combiner]):
@@ -50,86 +48,95 @@ class Best(Method[Combiner]):
         embeddings: bool | PathLike = False,
         without_query: str | None = None,
     ) -> None:
-        self.queries = [query for query in scoring_queries(task) if query.name != without_query]
+        self.queries = tuple(q for q in model_queries(task.library) if q.name != without_query)
         if not allow_slow:
             refuse_slow_queries(task, self.queries)
-        kinds = find_scorers(self.name)
-        super().__init__(task, [kind(task, True, tuple(self.queries)) for kind in kinds])
-        self.sentence_model = None
-        if embeddings:
-            self.sentence_model = SentenceModel(None if embeddings is True else Path(embeddings))
-        self.inputs = inputs_of(self.scorers, bool(embeddings))
-        self.expected_weights = {name: weight for name, weight, _ in self.inputs}
-        self._classifiers = [scorer.name for scorer in self.scorers if scorer.is_probability]
-        self._key = lexicon_key(), [(scorer.name, scorer.key) for scorer in self.scorers]
-        default = shipped.default_combiner(with_embeddings=bool(embeddings))
-        self._default = default.covering(self.expected_weights)
+        self._embeddings = embeddings if isinstance(embeddings, bool) else Path(embeddings)
+        scorers = (kind(task, self.queries, self._embeddings) for kind in find_scorers(self.name))
+        super().__init__(task, [scorer for scorer in scorers if scorer.is_wanted])
 
-    def clues(self, candidates: Candidates) -> Observations:
-        task, corpus = self.task, corpus_of(self.task.revision)
-        rows = corpus.rows(candidates.entities)
-        descriptions = description_corpus(task.revision)
-        return description_clues(task, candidates) | {
-            "words": np.append(np.diff(corpus.counts.indptr), 0)[rows],
-            "trigger_count": trigger_counts(task, candidates),
-            "text_topic": topic_similarity(task, corpus, Scope.CORPUS, candidates),
-            "description_topic": topic_similarity(task, descriptions, Scope.GRAPH, candidates),
+    @cached_property
+    def _centres(self) -> dict[str, Arrays]:
+        """By scorer, each signal's mean over the relation's stored pairs that have rivals.
+
+        Taking it off makes a signal mean the same in every relation: where no description names a
+        type, not being named is the usual, and counts for nothing.
+        """
+        task = self.task
+
+        def means(scorer: Scorer) -> Arrays:
+            if scorer.is_costly:
+                nothing = task.stored.take(np.zeros(0, int))[0]
+                return dict.fromkeys(scorer.signals(scorer.observe(nothing), nothing), np.zeros(1))
+            found = scorer.signals(scorer.stored, task.stored)
+            known = {
+                name: values[~np.isnan(values) & ~task.is_sole] for name, values in found.items()
+            }
+            return {
+                name: np.array([values.mean() if len(values) else np.nan])
+                for name, values in known.items()
+            }
+
+        return {s.name: s.kept("centres-of-signals", partial(means, s)) for s in self.scorers}
+
+    @cached_property
+    def owners(self) -> dict[str, str]:
+        """Each input, in order, with the name of its scorer."""
+        own = {
+            name: scorer for scorer, centres in self._centres.items() for name in sorted(centres)
         }
+        return {_RIVALS: _RIVALS} | own
 
-    def _model(self, name: str, fit: Callable[[Observations], Arrays]) -> Arrays:
-        observed = self.stored_observations
-        return self.task.arrays(f"best/{name}", self._key, lambda: fit(observed))
+    @property
+    def input_names(self) -> list[str]:
+        return list(self.owners)
 
-    @cached_property
-    def _statistics(self) -> Arrays:
-        return self._model("type-statistics", partial(count_types, self.task))
-
-    @cached_property
-    def _prominence(self) -> Arrays:
-        stored, random = self.task.stored, self.task.random("prominence")
-        return self._model(
-            "prominence", partial(fit_prominence, self.scorers, stored, random=random)
-        )
-
-    @cached_property
-    def _truth(self) -> Arrays:
-        fit = partial(fit_truth, self.task, self._classifiers, self._statistics)
-        return self._model("truth", partial(fit, observe=self.observe))
+    def _inputs(
+        self, observed: Observations, candidates: Candidates, silenced: str = ""
+    ) -> np.ndarray:
+        inputs = {_RIVALS: np.log(candidates.sizes[candidates.groups])}
+        for scorer in self.scorers:
+            for name, values in scorer.signals(observed, candidates).items():
+                values = np.nan_to_num(values - self._centres[scorer.name][name]) * (
+                    scorer.name != silenced
+                )
+                inputs[name] = (
+                    values * (1 - observed["telling"]) if name in scorer.fallbacks else values
+                )
+        return np.column_stack([inputs[name] for name in self.owners])
 
     def complete(self, evidence: Evidence) -> Evidence:
-        """Add what follows from the raw evidence: `features`, and the chance that it is `true`."""
-        candidates, raw = evidence.candidates, dict(evidence.observed)
-        if self.sentence_model and "embedding" not in raw:
-            raw["embedding"] = embedding_similarity(self.task, self.sentence_model, candidates)
-        inputs = combiner_inputs(
-            self.scorers,
-            raw,
-            candidates,
-            prominence(self._prominence, candidates, signals_of(self.scorers, raw, candidates)),
-            holders_of(self._statistics, candidates.types),
-            naming_rate(self._statistics, candidates.types),
+        """Add the combiner's `inputs`, and the chance that each pair is `true` at all."""
+        observed = evidence.observed
+        # A pair that someone only asks about lies between one that is claimed and any that is
+        # missing.
+        unstored = expit((observed["stated"] + observed["facts"]) / 2)
+        true = np.where(
+            evidence.is_stored, expit(observed["stated"] + np.log(_STORED_ODDS)), unstored
         )
-        raw["features"] = design(inputs, list(self.expected_weights))
-        raw["true"] = chance_of_truth(
-            self._truth, self._classifiers, self._statistics, candidates, raw, evidence.is_stored
+        inputs = self._inputs(observed, evidence.candidates)
+        return replace(evidence, observed=observed | {"inputs": inputs, "true": true})
+
+    def _default(self, without_fold: int = -1) -> Combiner:
+        default = shipped.default_combiner(
+            with_embeddings=bool(self._embeddings), without_fold=without_fold
         )
-        return replace(evidence, observed=raw)
+        return default.covering(self.input_names)
 
-    def fit_default(self, scored: Sequence[ScoredEvidence]) -> Combiner:
-        """A combiner for any relation, from the human scores of several."""
-        matrix = np.concatenate([_asked_features(part) for part in scored])
-        scores = np.concatenate([part.scores for part in scored])
-        return Combiner.fit(self.expected_weights, matrix, scores)
+    def default_folds(self, entities: np.ndarray) -> np.ndarray:
+        return shipped.folds_fitted_on(self.task.revision.names.labels(entities))
 
-    def default_saw(self, entities: np.ndarray) -> np.ndarray:
-        return shipped.was_fitted_on(self.task.revision.names.labels(entities))
-
-    def fit(self, scored: ScoredEvidence, start: Combiner | None = None) -> Combiner:
-        types = scored.evidence.candidates.types[scored.evidence.asked]
-        return (start or self._default).refine(_asked_features(scored), scored.scores, types)
+    def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Combiner:
+        evidence = scored.evidence
+        inputs, types = evidence.observed["inputs"], evidence.candidates.types
+        return self._default(default_fold).refine(
+            inputs[evidence.asked], scored.scores, types[evidence.asked]
+        )
 
     @cached_property
     def fitted(self) -> Combiner:
+        default = self._default()
+
         def refine() -> Arrays:
             refined = self.fit(self.scored(loaded_scores(self.task)))
             return {
@@ -137,73 +144,75 @@ class Best(Method[Combiner]):
             }
 
         human = self.task.revision.sources.digests(Kind.HUMAN_SCORES)
-        model = self.sentence_model and self.sentence_model.key
-        key = (self._key, human, self._default.to_json(), model)
-        return replace(self._default, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
+        key = [scorer.key for scorer in self.scorers], human, default.to_json()
+        return replace(default, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
 
     def judge(self, evidence: Evidence, fit: Combiner) -> Verdict:
-        raw, (if_true, distribution) = evidence.observed, _distributions(evidence, fit)
+        observed, (if_true, distribution) = evidence.observed, _distributions(evidence, fit)
         expected = (distribution * LEVELS).sum(axis=1)
         spread = np.sqrt((distribution * (LEVELS - expected[:, None]) ** 2).sum(axis=1))
-        answers = [~np.isnan(raw[s.name]) for s in self.scorers if not s.always_answers]
-        has_evidence = np.any(
-            [*answers, raw["described"], raw["in_qualifier"], raw["words"]], axis=0
-        )
-        score = decode(if_true, raw["true"], evidence.candidates)
-        return Verdict(score, expected, spread, has_evidence)
+        answers = [s.answers(observed) for s in self.scorers if not s.always_answers]
+        score = decode(if_true, observed["true"], evidence.candidates)
+        return Verdict(score, expected, spread, np.any(answers, axis=0))
 
-    def breakdown(self, evidence: Evidence) -> dict[str, Any]:
-        combiner, (row,) = self.fitted, evidence.asked
-        weights: Counter[str] = Counter()
-        parts = combiner.contributions(evidence.observed["features"][row])
-        for (_, _, reason), weight in zip(self.inputs, parts.tolist(), strict=True):
-            weights.update({reason: weight})
-        offset = combiner.offsets_of(evidence.candidates.types[evidence.asked]).item()
-        weights.update({"human scores of this type": offset})
-        strongest = sorted(weights.items(), key=lambda item: -abs(item[1]))[:_REASONS_SHOWN]
+    def _pulls(self, evidence: Evidence) -> dict[str, np.ndarray]:
+        """What each scorer adds to the log odds of a higher score."""
+        parts, names = (
+            self.fitted.contributions(evidence.observed["inputs"]),
+            list(self.owners.values()),
+        )
+        return {name: parts[:, np.equal(names, name)].sum(axis=1) for name in dict.fromkeys(names)}
+
+    def votes(self, evidence: Evidence) -> Votes:
+        """The score that each scorer would give if it were the only one."""
+        pulls = self._pulls(evidence)
+        alone = {s: self.fitted.at(pulls[_RIVALS] + pulls[s]) @ LEVELS for s in self._centres}
         return {
-            "distribution": _distributions(evidence, combiner)[1][row].tolist(),
-            "chance_true": float(evidence.observed["true"][row]),
-            "reasons": [Reason(*item) for item in strongest if item[1]],
+            s.name: np.where(s.answers(evidence.observed), alone[s.name].round(), np.nan)
+            for s in self.scorers
+        }
+
+    def account(self, evidence: Evidence, case: Case) -> dict[str, Any]:
+        (row,), observed = evidence.asked, evidence.observed
+        pulls = {name: float(values[row]) for name, values in self._pulls(evidence).items()}
+        answering = [scorer for scorer in self.scorers if scorer.answers(observed)[row]]
+        offset = self.fitted.offsets_of(evidence.candidates.types[evidence.asked]).item()
+        weights = {_RIVALS: pulls[_RIVALS], "human scores of this type": offset}
+        weights |= {scorer.title: pulls[scorer.name] for scorer in answering}
+        fact = explain_fact(fact_model(self.task, self.queries), case.entity, case.types[case.row])
+        verdict = self.judge(evidence, self.fitted)
+        return {
+            "sentences": sentences_for(case, verdict, answering, fact),
+            "distribution": _distributions(evidence, self.fitted)[1][row].tolist(),
+            "chance_true": float(observed["true"][row]),
+            "reasons": [
+                Reason(*item)
+                for item in sorted(weights.items(), key=lambda i: -abs(i[1]))
+                if item[1]
+            ],
+            "probability": fact.probability,
+            "fact": fact,
         }
 
     def variants(self, scores: pl.DataFrame) -> Iterator[tuple[str, ScoredEvidence]]:
-        """The scored evidence with one scorer, one kind of clue or one query file left out."""
+        """The scored evidence with one scorer, or one query file, left out."""
         whole = self.scored(scores)
-        raw = whole.evidence.observed
-        silenced = {scorer.title: [scorer.name] for scorer in self.scorers}
-        silenced["trigger words"] = [
-            *("named_at", "named_in_first", "hinted", "hinted_in_first"),
-            *("any_named_in_first", "in_qualifier", "trigger_count"),
-        ]
-        silenced["topics"] = list(TOPICS)
-        if self.sentence_model:
-            silenced["embeddings"] = ["embedding"]
-
-        def changed(columns: Observations) -> ScoredEvidence:
-            evidence = replace(whole.evidence, observed=raw | columns)
-            return ScoredEvidence(self.complete(evidence), whole.scores)
-
-        for title, names in silenced.items():
-            blank = {
-                n: np.full_like(raw[n], np.nan if raw[n].dtype.kind == "f" else 0) for n in names
-            }
-            yield f"best - {title}", changed(blank)
+        observed, candidates = whole.evidence.observed, whole.evidence.candidates
+        for scorer in self.scorers:
+            silenced = observed | {"inputs": self._inputs(observed, candidates, scorer.name)}
+            yield (
+                f"best - {scorer.title}",
+                replace(whole, evidence=replace(whole.evidence, observed=silenced)),
+            )
         for query in self.queries:
-            other = Best(self.task, allow_slow=True, without_query=query.name)
-            retrained = [
-                s for s, own in zip(other.scorers, self.scorers, strict=True) if s.key != own.key
-            ]
-            columns = {scorer.name: scorer.score(whole.evidence.candidates) for scorer in retrained}
-            yield f"best - {query.name}.rq", changed(columns)
+            other = Best(
+                self.task, allow_slow=True, embeddings=self._embeddings, without_query=query.name
+            )
+            yield f"best - {query.name}.rq", other.scored(scores)
 
 
 def _distributions(evidence: Evidence, fit: Combiner) -> tuple[np.ndarray, np.ndarray]:
     """Over 0-7: if the pair is true, and with the chance that it is not."""
-    if_true = fit.distribution(evidence.observed["features"], evidence.candidates.types)
+    if_true = fit.distribution(evidence.observed["inputs"], evidence.candidates.types)
     true = evidence.observed["true"][:, None]
     return if_true, true * if_true + (1 - true) * (LEVELS == 0)
-
-
-def _asked_features(scored: ScoredEvidence) -> np.ndarray:
-    return scored.evidence.observed["features"][scored.evidence.asked]

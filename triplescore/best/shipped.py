@@ -1,4 +1,8 @@
-"""The combiner that ships with kb."""
+"""The combiner that ships with kb.
+
+Beside it are some that were each fitted without one fold of the entities, so that `kb evaluate`
+never grades an entity with a combiner that saw its scores.
+"""
 
 from __future__ import annotations
 
@@ -15,10 +19,11 @@ from kb.io import digest, fold
 from triplescore.best.combiner import Combiner
 
 PATH = Path(__file__).with_name("default.json")
+FOLDS = 5
 
 
 @cache
-def content() -> dict[str, Any]:
+def _content() -> dict[str, Any]:
     return json.loads(PATH.read_text("utf-8"))
 
 
@@ -26,8 +31,9 @@ def section(with_embeddings: bool) -> str:
     return "with embeddings" if with_embeddings else "plain"
 
 
-def default_combiner(*, with_embeddings: bool) -> Combiner:
-    return Combiner.from_json(content()[section(with_embeddings)])
+def default_combiner(*, with_embeddings: bool, without_fold: int = -1) -> Combiner:
+    """The last of a section was fitted on all folds."""
+    return Combiner.from_json(_content()[section(with_embeddings)][without_fold])
 
 
 def fingerprints(names: Sequence[str]) -> list[str]:
@@ -35,6 +41,11 @@ def fingerprints(names: Sequence[str]) -> list[str]:
     return [digest(name)[:8] for name in folded]
 
 
-def was_fitted_on(names: Sequence[str]) -> np.ndarray:
-    """Evaluation asks this, so as not to grade the combiner on entities that it has seen."""
-    return np.isin(fingerprints(names), content()["fitted on"].split())
+def folds_of(prints: Sequence[str]) -> np.ndarray:
+    return np.array([int(one, 16) % FOLDS for one in prints], dtype=int)
+
+
+def folds_fitted_on(names: Sequence[str]) -> np.ndarray:
+    """The fold of each entity, or -1 if no combiner has seen it."""
+    prints = fingerprints(names)
+    return np.where(np.isin(prints, _content()["fitted on"].split()), folds_of(prints), -1)

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from kb import InputError
-from triplescore.candidates import Candidates
+from kb.arrays import positions
+from kb.store import Scope
+from triplescore.candidates import Candidates, pair_keys
 from triplescore.evidence import Evidence, Observations, ScoredEvidence, Verdict, Votes
 from triplescore.method import Method
-from triplescore.scale import TOLERANCE
+from triplescore.scale import TOLERANCE, TOP_SCORE
 from triplescore.scorers import find_scorers
-from triplescore.scorers.base import Scorer
+from triplescore.scorers.base import Case, Scorer, listing
 from triplescore.scoring_queries import paper_queries
 from triplescore.task import Task
-from triplescore.triggers import PAPER_KINDS
+from triplescore.triggers import PAPER_KINDS, lexicon_key
 from triplescore.triggers.mentions import find_mentions, is_described
 
 NAMED_FIRST_FLOOR = 5
@@ -45,10 +49,10 @@ class Bokchoy(Method[Weights]):
     name = "bokchoy"
 
     def __init__(self, task: Task) -> None:
-        queries = paper_queries(task)
-        super().__init__(task, [kind(task, False, queries) for kind in find_scorers(self.name)])
+        queries = paper_queries(task.library)
+        super().__init__(task, [kind(task, queries) for kind in find_scorers(self.name)])
 
-    def clues(self, candidates: Candidates) -> Observations:
+    def _triggers(self, candidates: Candidates) -> Observations:
         mentions = find_mentions(self.task, candidates).drop_nulls("row")
         mentions = mentions.filter(pl.col("kind").is_in(PAPER_KINDS))
         rows = np.arange(len(candidates))
@@ -58,7 +62,46 @@ class Bokchoy(Method[Weights]):
             "in_first_sentence": np.isin(rows, mentions.filter("in_first")["row"].to_numpy()),
         }
 
-    def fit(self, scored: ScoredEvidence, start: Weights | None = None) -> Weights:
+    def complete(self, evidence: Evidence) -> Evidence:
+        task, candidates, is_new = self.task, evidence.candidates, ~evidence.is_stored
+        stored = task.arrays(
+            "bokchoy/triggers", lexicon_key(), lambda: self._triggers(task.stored), Scope.GRAPH
+        )
+        rows = positions(task.stored_keys, pair_keys(candidates.entities, candidates.types))
+        found = {name: values[rows] for name, values in stored.items()}
+        if is_new.any():
+            new = Candidates(
+                candidates.entities[is_new], candidates.types[is_new], np.arange(is_new.sum() + 1)
+            )
+            for name, values in self._triggers(new).items():
+                found[name][is_new] = values
+        return replace(evidence, observed=evidence.observed | found)
+
+    def votes(self, evidence: Evidence) -> Votes:
+        return {
+            s.name: s.vote(evidence.observed[s.name], evidence.candidates) for s in self.scorers
+        }
+
+    def account(self, evidence: Evidence, case: Case) -> dict[str, Any]:
+        votes, (row,) = self.votes(evidence), evidence.asked
+        cast = [
+            f"{s.title} {votes[s.name][row]:.0f}"
+            for s in self.scorers
+            if not np.isnan(votes[s.name][row])
+        ]
+        sentences = [f"The votes are {listing(cast)}."] if cast else []
+        if evidence.observed["in_first_sentence"][row]:
+            sentences.append(
+                "The description's first sentence names it, so it gets at least "
+                f"{NAMED_FIRST_FLOOR}."
+            )
+        elif self.refine(np.full(len(evidence.candidates), TOP_SCORE), evidence)[row] < TOP_SCORE:
+            sentences.append(
+                f"The description does not name it, so it gets at most {UNNAMED_CEILING}."
+            )
+        return {"sentences": sentences}
+
+    def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Weights:
         """Each scorer's ACC on the human scores that it answers, else its ACC in the paper."""
         votes, weights = self.votes(scored.evidence), {}
         for scorer in self.scorers:

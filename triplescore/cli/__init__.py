@@ -9,11 +9,13 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from importlib import import_module
 
 import typer
 
 from kb import KbError
+from kb.io import notify
 from triplescore.cli import commands
 from triplescore.cli.output import printable
 
@@ -63,10 +65,15 @@ def _drop_pending_output() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    notify(printable(str(message)))
+
+
 def main() -> None:
     # At the default rate, collections during imports cost a tenth of a short command.
     gc.set_threshold(100_000)
     _bound_interrupts()
+    warnings.showwarning = _show_warning
     try:
         make_app()(prog_name="kb")
     except KeyboardInterrupt:

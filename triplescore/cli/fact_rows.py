@@ -15,4 +15,6 @@ def write_facts(facts: pl.DataFrame, output: Path | None, format: str) -> None:
     import polars as pl
 
     # Significant digits, since small probabilities are ranked too.
-    write_table(facts.with_columns(pl.col("probability").round_sig_figs(6)), output, format, header=False)
+    write_table(
+        facts.with_columns(pl.col("probability").round_sig_figs(6)), output, format, header=False
+    )

@@ -65,6 +65,8 @@ def scorer_options(
         "allow_slow": allow_slow,
         "embeddings": True if embeddings == "hub" else embeddings or False,
     }
+
+
 Ids = Annotated[bool, typer.Option("--ids", help="Write IRIs for names.")]
 
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from kb import InputError, KnowledgeBase
+from kb import KnowledgeBase
 from kb.io import notify, progress
-from kb.store import Kind
 from triplescore.api import TripleScorer
 from triplescore.human_scores import SCORED_COLUMNS, loaded_scores, resolve_scores
 from triplescore.method import Method, ScoredEvidence
+from triplescore.triggers.mentions import is_described
 
 FOLDS = 10
 
@@ -26,84 +26,68 @@ class _Relation:
     method: Method[Any]
     rows: pl.DataFrame
     is_graded: np.ndarray
-    default_saw: np.ndarray
+
+
+class _Fold(NamedTuple):
+    entities: np.ndarray
+    default_fold: int
 
 
 def _prepare(
     base: KnowledgeBase, human: pl.DataFrame, options: Mapping[str, Any]
 ) -> list[_Relation]:
-    revision = base.revision
-    loaded = revision.sources.table(Kind.HUMAN_SCORES)["relation"]
-    names = {text: revision.relations.get(text).name for text in {*human["relation"], *loaded}}
-    human = human.with_columns(pl.col("relation").replace(names))
+    relations = base.revision.relations
+    found = {text: relations.get(text) for text in set(human["relation"])}
+    human = human.with_columns(
+        pl.col("relation").replace({text: one.predicate for text, one in found.items()})
+    )
 
-    def prepare(name: str) -> _Relation:
-        method = TripleScorer(base, name, **options).method_
-        graded = resolve_scores(method.task, human.filter(pl.col("relation") == name))
+    def prepare(predicate: str) -> _Relation:
+        method = TripleScorer(base, predicate, **options).method_
+        graded = resolve_scores(method.task, human.filter(relation=predicate))
         rows = pl.concat([graded, loaded_scores(method.task)])
-        is_graded = np.arange(rows.height) < graded.height
-        return _Relation(method, rows, is_graded, method.default_saw(rows["entity"].to_numpy()))
+        return _Relation(method, rows, np.arange(rows.height) < graded.height)
 
-    relations = [prepare(name) for name in sorted(set(human["relation"]))]
-    if any((relation.default_saw & relation.is_graded).any() for relation in relations):
-        others = sorted(set(names.values()) - set(human["relation"]))
-        relations += [prepare(name) for name in others]
-    return relations
+    return sorted(map(prepare, set(human["relation"])), key=lambda one: one.method.task.title)
 
 
-def _held_out_entities(relations: list[_Relation], repeats: int) -> list[list[np.ndarray]]:
-    """For each repeat, the entities of each fold.
+def _folds(relations: list[_Relation], repeats: int) -> list[list[_Fold]]:
+    """For each repeat, the folds. None spans two folds of what ships with kb.
 
-    Those whose scores nothing was fitted on form one more fold, and so get users' own scores.
+    Entities whose scores nothing was fitted on form one more fold, and so get users' own scores.
     """
     entities = np.concatenate([relation.rows["entity"].to_numpy() for relation in relations])
     is_graded = np.concatenate([relation.is_graded for relation in relations])
-    is_used = ~is_graded | np.concatenate([relation.default_saw for relation in relations])
-    used = np.intersect1d(entities[is_graded], entities[is_used])
-    unused = np.setdiff1d(entities[is_graded], used)
-    if not len(used):
-        return [[unused]]
-    task = relations[0].method.task
-    orders = (task.random("folds", repeat).permutation(used) for repeat in range(repeats))
-    return [[f for f in (*np.array_split(order, FOLDS), unused) if len(f)] for order in orders]
+    graded, method = np.unique(entities[is_graded]), relations[0].method
+    is_loaded, default_folds = np.isin(graded, entities[~is_graded]), method.default_folds(graded)
 
+    def deal(repeat: int) -> Iterator[_Fold]:
+        for fold in np.unique(default_folds).tolist():
+            own = graded[is_loaded & (default_folds == fold)]
+            count = max(round(FOLDS * len(own) / max(is_loaded.sum(), 1)), 1)
+            parts = np.array_split(method.task.random("folds", repeat).permutation(own), count)
+            parts.append(graded[~is_loaded & (default_folds == fold)])
+            yield from (_Fold(part, fold) for part in parts if len(part))
 
-def _fits(
-    relations: list[_Relation], scored: list[ScoredEvidence], held_out: np.ndarray
-) -> list[Any]:
-    usable = [~np.isin(part.entities, held_out) for part in scored]
-    parts = list(zip(relations, scored, usable, strict=True))
-    start = None
-    if any(relation.default_saw[~keep].any() for relation, _, keep in parts):
-        # The shipped default has seen graded entities, so it is made again without this fold.
-        pool = [part.only(keep) for _, part, keep in parts]
-        pool = [part.only(_first_of_each_pair(part)) for part in pool]
-        if not any(len(part.scores) for part in pool):
-            raise InputError(
-                "The default combiner was fitted on this entity's human scores, and there are no "
-                "others to fit it on again. Give scores of more entities."
-            )
-        start = relations[0].method.fit_default(pool)
-    return [r.method.fit(part.only(keep & ~r.is_graded), start) for r, part, keep in parts]
-
-
-def _first_of_each_pair(scored: ScoredEvidence) -> np.ndarray:
-    return np.unique(scored.evidence.asked, return_index=True)[1]
+    return [list(deal(repeat)) for repeat in range(repeats if is_loaded.any() else 1)]
 
 
 def _predict(
     relations: list[_Relation],
     title: str,
     scored: list[ScoredEvidence],
-    folds: list[list[np.ndarray]],
+    folds: list[list[_Fold]],
     ablation: bool,
 ) -> Iterator[pl.DataFrame]:
     with progress(f"Cross-validating {title}", sum(map(len, folds))) as advance:
-        for repeat, held_out_sets in enumerate(folds):
-            for held_out in held_out_sets:
-                fits = _fits(relations, scored, held_out)
-                for relation, part, fit in zip(relations, scored, fits, strict=True):
-                    graded = part.only(relation.is_graded & np.isin(part.entities, held_out))
+        for repeat, own in enumerate(folds):
+            for fold in own:
+                for relation, part in zip(relations, scored, strict=True):
+                    is_held_out = np.isin(part.entities, fold.entities)
+                    fit = relation.method.fit(
+                        part.only(~is_held_out & ~relation.is_graded), fold.default_fold
+                    )
+                    graded = part.only(relation.is_graded & is_held_out)
                     for frame in _grade(relation.method, title, graded, fit, ablation):
                         yield frame.with_columns(repeat=repeat)
                 advance(1)
@@ -123,10 +107,10 @@ def _grade(
             "entity": graded.entities,
             "type": evidence.candidates.types[asked],
             "human": graded.scores,
-            "described": evidence.observed["described"][asked],
+            "described": is_described(method.task, graded.entities),
             "answered": answered[asked],
         }
-    ).with_columns(relation=pl.lit(method.task.relation.name))
+    ).with_columns(relation=pl.lit(method.task.title))
     for name, values in scores.items():
         named = rows.with_columns(system=pl.lit(name), predicted=values[asked].astype(float))
         yield (named if name == title else named.filter("answered")).cast({"predicted": pl.Int64})
@@ -136,7 +120,7 @@ def predict_out_of_sample(
     base: KnowledgeBase, human: pl.DataFrame, *, ablation: bool, repeats: int, **options: Any
 ) -> pl.DataFrame:
     relations = _prepare(base, human, options)
-    folds = _held_out_entities(relations, repeats)
+    folds = _folds(relations, repeats)
     scores = [relation.rows.select(SCORED_COLUMNS) for relation in relations]
     methods = [relation.method for relation in relations]
     scored = [method.scored(rows) for method, rows in zip(methods, scores, strict=True)]

@@ -1,4 +1,4 @@
-"""Grade checking and suggesting on facts that are hidden from the model. It needs no human scores."""
+"""Grade checking and suggesting on facts that are hidden from the model."""
 
 from __future__ import annotations
 
@@ -32,14 +32,20 @@ def evaluate_facts(
     """
     checker, revision = FactChecker(base, **options), base.revision
     models = [checker.model(revision, one) for one in checker.relations(revision, relation)]
-    models = [m for m in models if len(m.table.entities) >= _FEWEST_ENTITIES and len(m.table.values) > 1]
+    models = [
+        m for m in models if len(m.table.entities) >= _FEWEST_ENTITIES and len(m.table.values) > 1
+    ]
     if not models:
         raise InputError(
-            f"Grading needs human scores, or a relation with {_FEWEST_ENTITIES} entities and several "
+            f"Grading needs human scores, or a relation with {_FEWEST_ENTITIES} entities and "
+            "several "
             "values. Load a file named RELATION.train, or a larger graph."
         )
     if len(models) > _MOST_RELATIONS:
-        notify(f"These are the {_MOST_RELATIONS} largest of {len(models)} relations. --relation gives another.")
+        notify(
+            f"These are the {_MOST_RELATIONS} largest of {len(models)} relations. --relation "
+            "gives another."
+        )
     largest = sorted(models, key=lambda model: -len(model.table.pairs))[:_MOST_RELATIONS]
     graded = spread(lambda model: list(_grade(model, ablation)), largest, "Grading")
     return pl.DataFrame([row for rows in graded for row in rows])
@@ -80,8 +86,12 @@ def _grade(whole: FactModel, ablation: bool) -> Iterator[dict[str, Any]]:
     yield measures("commonest value", *[np.tile(frequency, count)] * 2)
     variants = {"kb": (queries, True)}
     if ablation:
-        variants |= {f"kb - {q.name}.rq": ([o for o in queries if o is not q], True) for q in queries}
+        variants |= {
+            f"kb - {q.name}.rq": ([o for o in queries if o is not q], True) for q in queries
+        }
         variants |= {"kb - text": (queries, False)} if whole.corpora else {}
     for system, (own, with_text) in variants.items():
         parts = list(FactModel(task, own, with_text=with_text, held_out=entities).assess(*asked))
-        yield measures(system, *(np.concatenate([p[n] for p in parts]) for n in ("missing", "stated")))
+        yield measures(
+            system, *(np.concatenate([p[n] for p in parts]) for n in ("missing", "stated"))
+        )

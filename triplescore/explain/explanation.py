@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from triplescore.evidence import Reason
+from triplescore.facts.explanation import FactExplanation
 
 _CONTEXT = 110
+_DOUBTFUL = 0.5
 
 
 @dataclass(frozen=True)
@@ -81,21 +83,40 @@ class Explanation:
     expected: float
     spread: float
     has_evidence: bool
+    sentences: list[str]
+    """Why, in plain words."""
     votes: list[Vote]
     trigger: Trigger | None
     words: list[Word]
     paths: list[Feature]
     facts: list[Feature]
-    # Only `best` has the last three.
+    # Only `best` has these.
     distribution: list[float] | None = None
     chance_true: float | None = None
     reasons: list[Reason] | None = None
+    probability: float | None = None
+    fact: FactExplanation | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
-        return _as_text(self)
+        lines = [
+            f"{self.entity}, {self.relation}, {self.type}: {self.score} of 7",
+            "",
+            *self.sentences,
+        ]
+        return "\n".join(
+            lines + (["", self.fact.reasons()] if self.fact and self.is_in_doubt else [])
+        )
+
+    @property
+    def is_in_doubt(self) -> bool:
+        return not self.is_stored or bool(self.fact and self.fact.probability_if_stated < _DOUBTFUL)
+
+    def details(self) -> str:
+        """The text, and then what each part of the method found."""
+        return _details(self)
 
 
 def _marked(quote: Quote) -> str:
@@ -105,26 +126,20 @@ def _marked(quote: Quote) -> str:
 
 def _features(features: list[Feature]) -> Iterator[str]:
     for feature in features:
-        yield f"{feature.weight:+.3f}  {feature.feature} ({feature.count:,g})"
+        yield f"{feature.weight:+.3f}  {feature.feature}" + f" ({feature.count:,g})" * (
+            feature.count != 1
+        )
         yield from (f"        {route.text}" for route in feature.examples)
 
 
 def _summary(why: Explanation) -> Iterator[str]:
-    yield f"{why.entity}, {why.relation}, {why.type}: {why.score} of 7"
     yield f"Expected {why.expected:.1f} ± {why.spread:.1f} ({why.method})"
     if why.distribution:
         yield "  ".join(f"{score}: {share:.0%}" for score, share in enumerate(why.distribution))
-    if not why.is_stored:
-        yield "The store does not hold this pair."
-    if why.chance_true is not None and why.chance_true < 0.95:
-        yield f"The chance that the pair is true at all is {why.chance_true:.0%}."
-    if not why.has_evidence:
-        given = "the prior" if why.distribution else "the paper's default"
-        yield f"There is no evidence on this entity, so the score is {given}."
 
 
-def _as_text(why: Explanation) -> str:
-    trigger = ["None in the description."]
+def _details(why: Explanation) -> str:
+    trigger = []
     if why.trigger:
         place = "its first sentence" if why.trigger.in_first_sentence else "a later sentence"
         trigger = [f"{why.trigger.word} ({why.trigger.kind}, in {place})"]
@@ -132,7 +147,11 @@ def _as_text(why: Explanation) -> str:
     sections = {
         "Votes": [
             f"{vote.scorer:<28}"
-            + ("abstains" if vote.raw is None else f"{vote.score}  ({vote.raw:.3g})")
+            + (
+                "abstains"
+                if vote.score is None
+                else f"{vote.score}" + ("" if vote.raw is None else f"  ({vote.raw:.3g})")
+            )
             for vote in why.votes
         ],
         "What moved the score": [f"{one.weight:+.2f}  {one.reason}" for one in why.reasons or []],
@@ -145,6 +164,7 @@ def _as_text(why: Explanation) -> str:
         "Strongest paths": list(_features(why.paths)),
         "Strongest facts": list(_features(why.facts)),
     }
-    blocks = ["\n".join(_summary(why))]
+    blocks = [str(why), *([why.fact.reasons()] if why.fact and not why.is_in_doubt else [])]
+    blocks.append("\n".join(_summary(why)))
     blocks += ["\n  ".join([title, *lines]) for title, lines in sections.items() if lines]
     return "\n\n".join(blocks)

@@ -15,7 +15,7 @@ from kb.text import corpus_of
 from triplescore.evidence import Evidence
 from triplescore.explain.explanation import Explanation, Feature, Quote, Route, Trigger, Vote, Word
 from triplescore.method import Method
-from triplescore.scorers.base import GraphClue
+from triplescore.scorers.base import Case, GraphClue
 from triplescore.triggers import PAPER_KINDS
 from triplescore.triggers.mentions import find_mentions, first_sentence_ends
 
@@ -32,13 +32,21 @@ def explain(method: Method[Any], entity: int, type: int) -> Explanation:
     def vote(name: str, title: str) -> Vote:
         if np.isnan(votes[name][row]):
             return Vote(title, None, None)
-        return Vote(title, int(votes[name][row]), float(evidence.observed[name][row]))
+        raw = float(evidence.observed[name][row])
+        return Vote(title, int(votes[name][row]), None if np.isnan(raw) else raw)
 
     entity_name, type_name = revision.names.labels([entity, type])
+    types = evidence.candidates.types
+    case = Case(entity, entity_name, types, revision.names.labels(types), evidence.observed, row)
+    account = method.account(evidence, case)
+    if type not in task.types:
+        account["sentences"] = [f"{type_name} is no {task.title} of any entity in the store."]
+    elif not verdict.has_evidence[row] and not account["sentences"]:
+        account["sentences"] = [f"There is no evidence on {entity_name}."]
     return Explanation(
         entity=entity_name,
         type=type_name,
-        relation=task.relation.name,
+        relation=task.title,
         method=method.name,
         is_stored=bool(evidence.is_stored[row]),
         **{name: values[row].item() for name, values in verdict._asdict().items()},
@@ -51,7 +59,7 @@ def explain(method: Method[Any], entity: int, type: int) -> Explanation:
         facts=[
             _feature(revision, c) for s in method.scorers for c in s.strongest_facts(entity, type)
         ],
-        **method.breakdown(evidence),
+        **account,
     )
 
 

@@ -27,7 +27,7 @@ _DOUBTED_CASES = 4
 
 
 class Cases(NamedTuple):
-    """For each column that a row holds: how many others hold it, and how many of those the value."""
+    """For each column of a row: how many others hold it, and how many of those the value."""
 
     rows: np.ndarray
     columns: np.ndarray
@@ -83,7 +83,9 @@ class Associations:
     def chances(self, rows: sparse.csr_array, trained: np.ndarray) -> np.ndarray:
         """For each row, the ridge's guess at each of `ridge_values` that it lacks."""
         rows = self._for_ridge(rows)
-        chances = np.maximum(self._ridge.predict_all(rows, positions(self._arrays["ridge_rows"], trained)), 0)
+        chances = np.maximum(
+            self._ridge.predict_all(rows, positions(self._arrays["ridge_rows"], trained)), 0
+        )
         chances[rows[:, : chances.shape[1]].nonzero()] = 0
         return chances
 

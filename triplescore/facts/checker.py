@@ -62,7 +62,9 @@ class FactChecker:
         self.trained(revision, self.relations(revision, relation))
         return self
 
-    def relations(self, revision: Revision, relation: str | None, entity: str | None = None) -> list[Relation]:
+    def relations(
+        self, revision: Revision, relation: str | None, entity: str | None = None
+    ) -> list[Relation]:
         """The one that is named, else those that an entity could have, else all between nodes."""
         if relation is not None:
             return [revision.relations.get(relation)]
@@ -85,7 +87,11 @@ class FactChecker:
     def trained(self, revision: Revision, relations: Iterable[Relation]) -> list[FactModel]:
         models = [self.model(revision, relation) for relation in relations]
         # The largest first, so that no core is left waiting for it at the end.
-        for _ in spread(lambda model: model.arrays, sorted(models, key=lambda m: -len(m.table.pairs)), "Learning"):
+        for _ in spread(
+            lambda model: model.arrays,
+            sorted(models, key=lambda m: -len(m.table.pairs)),
+            "Learning",
+        ):
             pass
         return models
 
@@ -103,13 +109,20 @@ class FactChecker:
         if ids:
             return _named(revision, found, ids)
         spelt = {
-            end: pl.Series(revision.names.spellings(asked[end], found[end].to_numpy()), dtype=pl.String)
+            end: pl.Series(
+                revision.names.spellings(asked[end], found[end].to_numpy()), dtype=pl.String
+            )
             for end in ("entity", "value")
         }
         return found.with_columns(**spelt, relation=asked["relation"])
 
     def doubtful(
-        self, relation: str | None = None, *, entity: str | None = None, limit: int | None = None, ids: bool = False
+        self,
+        relation: str | None = None,
+        *,
+        entity: str | None = None,
+        limit: int | None = None,
+        ids: bool = False,
     ) -> pl.DataFrame:
         """Stored facts, the most doubtful first. Their `probability` counts their being stored."""
         revision = self.base.revision
@@ -122,20 +135,33 @@ class FactChecker:
             return _facts(model, *pairs.T, model.probability_if_stated(*pairs.T))
 
         models = self.trained(revision, self.relations(revision, relation, entity))
-        return _listed(revision, spread(doubts, models, "Checking"), pl.col("probability"), limit, ids)
+        return _listed(
+            revision, spread(doubts, models, "Checking"), pl.col("probability"), limit, ids
+        )
 
     def suggest(
-        self, entity: str | None = None, relation: str | None = None, *, limit: int | None = 20, ids: bool = False
+        self,
+        entity: str | None = None,
+        relation: str | None = None,
+        *,
+        limit: int | None = 20,
+        ids: bool = False,
     ) -> pl.DataFrame:
         """Facts that are not stored, the likeliest first."""
         revision = self.base.revision
 
         def search(model: FactModel) -> pl.DataFrame:
-            found = suggest_for_all(model) if entity is None else suggest_for(model, np.array([_entity_of(model, entity)]))
+            found = (
+                suggest_for_all(model)
+                if entity is None
+                else suggest_for(model, np.array([_entity_of(model, entity)]))
+            )
             return _facts(model, found["entities"], found["values"], found["probabilities"])
 
         models = self.trained(revision, self.relations(revision, relation, entity))
-        return _listed(revision, spread(search, models, "Searching"), -pl.col("probability"), limit, ids)
+        return _listed(
+            revision, spread(search, models, "Searching"), -pl.col("probability"), limit, ids
+        )
 
     def explain(self, entity: str, relation: str, value: str) -> FactExplanation:
         """The rules for and against a fact, stored or not."""
@@ -152,16 +178,24 @@ class FactChecker:
                 model = self.model(revision, revision.relations.get(str(text)))
             except InputError as error:
                 raise type(error)(f"{where(own['row'][0])}: {error}" if where else error) from None
-            entities = revision.names.resolve(own["entity"], among=model.table.entities, where=origin_of(own))
-            values = revision.names.resolve(own["value"], among=model.table.values, where=origin_of(own))
+            entities = revision.names.resolve(
+                own["entity"], among=model.table.entities, where=origin_of(own)
+            )
+            values = revision.names.resolve(
+                own["value"], among=model.table.values, where=origin_of(own)
+            )
             jobs.append((model, entities, values, own["row"]))
         self.trained(revision, [model.task.relation for model, *_ in jobs])
 
         def check(job: tuple[FactModel, np.ndarray, np.ndarray, pl.Series]) -> pl.DataFrame:
             model, entities, values, rows = job
-            return _facts(model, entities, values, model.probability(entities, values)).with_columns(rows)
+            return _facts(
+                model, entities, values, model.probability(entities, values)
+            ).with_columns(rows)
 
-        found = pl.concat([_NO_FACTS.with_columns(row=pl.lit(0, pl.UInt32)), *spread(check, jobs, "Checking")])
+        found = pl.concat(
+            [_NO_FACTS.with_columns(row=pl.lit(0, pl.UInt32)), *spread(check, jobs, "Checking")]
+        )
         return found.sort("row").drop("row")
 
 
@@ -191,7 +225,11 @@ def _listed(
 def _named(revision: Revision, facts: pl.DataFrame, ids: bool) -> pl.DataFrame:
     name = revision.snapshot.iris if ids else revision.names.labels
     if ids:
-        predicates = {text: revision.relations.get(text).predicate for text in facts["relation"].unique()}
+        predicates = {
+            text: revision.relations.get(text).predicate for text in facts["relation"].unique()
+        }
         facts = facts.with_columns(pl.col("relation").replace(predicates))
     ends = ("entity", "value")
-    return facts.with_columns(pl.Series(end, name(facts[end].to_numpy()), pl.String) for end in ends)
+    return facts.with_columns(
+        pl.Series(end, name(facts[end].to_numpy()), pl.String) for end in ends
+    )

@@ -52,7 +52,9 @@ def draw_examples(table: Table, count: int, most_rounds: int) -> Examples:
     facts = pairs[np.sort(random.permutation(len(pairs))[:count])]
     share = len(facts) / len(pairs)
     whole = random.permutation(table.entities)[: int(np.ceil(share * len(table.entities)))]
-    outsiders, worth = draw_outsiders(task, task.graph_entities, max(len(facts), count // 10) // 4, random)
+    outsiders, worth = draw_outsiders(
+        task, task.graph_entities, max(len(facts), count // 10) // 4, random
+    )
     worth *= share * min(1, _MOST_OUTSIDERS * len(table.entities) / max(worth.sum(), 1))
     entities = np.concatenate([facts[:, 0], whole, outsiders])
     hidden = np.append(facts[:, 1], np.full(len(whole) + len(outsiders), -1))
@@ -102,7 +104,9 @@ def _false_values(
     strangers, worth = draw_outsiders(table.task, values, _MOST_STRANGERS, random)
     if len(strangers):
         nodes, weight = random.choice(strangers, count), min(worth.sum(), _MOST_STRANGERS)
-        yield unless_near(np.arange(count), nodes, np.full(count, weight), np.full(count, _WRONG_KIND))
+        yield unless_near(
+            np.arange(count), nodes, np.full(count, weight), np.full(count, _WRONG_KIND)
+        )
 
     for start in range(0, count, _AT_ONCE):
         some = entities[start : start + _AT_ONCE]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from kb import InputError
 from kb.arrays import positions
 from triplescore.candidates import pair_keys
 from triplescore.facts.model import FactModel, if_stated
@@ -35,15 +36,27 @@ class FactExplanation:
     def __str__(self) -> str:
         return f"{self.entity}, {self.relation}, {self.value}\n{self.reasons()}"
 
+    def rule_query(self, number: int) -> str:
+        """The `.rq` file of a rule, by its number in the text."""
+        if not 1 <= number <= len(self.rules):
+            raise InputError(f"There are {len(self.rules)} rules. Give the number of one of them.")
+        if not (sparql := self.rules[number - 1].sparql):
+            raise InputError(f"Rule {number} rests on more than triples, so no query can state it.")
+        return sparql
+
     def reasons(self) -> str:
-        lines = [f"The graph lacks this fact. The chance that it holds is {percent(self.probability)}."]
+        lines = [
+            f"The graph lacks this fact. The chance that it holds is {percent(self.probability)}."
+        ]
         if self.is_stored:
             lines = [
                 f"The graph states this fact. The chance that it is right is "
                 f"{min(self.probability_if_stated, 0.999):.1%}.",
                 f"Were it left out, the rest would give it {percent(self.probability)}.",
             ]
-        lines.append(f"{self.holders:,} of the relation's {self.others:,} other entities have {self.value}.")
+        lines.append(
+            f"{self.holders:,} of the relation's {self.others:,} other entities have {self.value}."
+        )
         for title, side in (("For", 1), ("Against", -1)):
             own = [(n, rule) for n, rule in enumerate(self.rules, 1) if side * rule.weight > 0]
             lines += ["", title if own else f"{title}: no rule is clear enough."]

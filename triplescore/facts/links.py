@@ -45,7 +45,10 @@ def ask(
     """No pair sees its own fact, nor its entity's fact of the `hidden` value."""
     edges = task.own_edges(entities, np.where(hidden == values, -1, hidden))
     return [
-        (query, extract(task.revision, query, entities, values, judging=task.relation, hidden=edges))
+        (
+            query,
+            extract(task.revision, query, entities, values, judging=task.relation, hidden=edges),
+        )
         for query in queries
     ]
 
@@ -63,7 +66,9 @@ def grow_links(answers: Answers, examples: Examples, random: np.random.Generator
     if not len(vocabulary) or is_true.all():
         return {}
     matrix = lined_up(parts, vocabulary, len(is_true))
-    rows = np.flatnonzero(is_true | (random.random(len(is_true)) < _FALSE_PER_TRUE * is_true.mean()))
+    rows = np.flatnonzero(
+        is_true | (random.random(len(is_true)) < _FALSE_PER_TRUE * is_true.mean())
+    )
     forest = Forest.fit(
         matrix[rows],
         is_true[rows],
@@ -102,11 +107,13 @@ class Links:
 
     @cached_property
     def counts(self) -> tuple[int, dict[tuple[str, str], tuple[int, float]]]:
-        """A number of true facts; by (query, key), how many have it, and which share of false ones."""
+        """The true facts; by (query, key), how many have it, and the share of false ones."""
         if "counts" not in self._arrays:
             return 0, {}
         kept = json.loads(self._arrays["counts"].tobytes())
-        return kept["facts"], {(name, key): (true, false) for name, key, true, false in kept["counts"]}
+        return kept["facts"], {
+            (name, key): (true, false) for name, key, true, false in kept["counts"]
+        }
 
     def signals(self, answers: Answers, entities: np.ndarray) -> Signals:
         chance, kinds, total = np.zeros((3, len(entities)))
@@ -132,6 +139,8 @@ def named_in(task: Task, corpus: Corpus, entities: np.ndarray, values: np.ndarra
     shape = len(distinct), corpus.counts.shape[1]
     names = sparse.csr_array((np.ones(len(cells[0])), cells), shape)[places]
     rows, pair_of = positions(corpus.entities, entities), owners(np.diff(names.indptr))
-    is_used = corpus.counts[np.maximum(rows, 0)[pair_of], names.indices] > 0 if names.nnz else pair_of
+    is_used = (
+        corpus.counts[np.maximum(rows, 0)[pair_of], names.indices] > 0 if names.nnz else pair_of
+    )
     share = np.bincount(pair_of, is_used, len(rows)) / np.maximum(np.diff(names.indptr), 1)
     return np.where(rows >= 0, share, np.nan)

@@ -70,7 +70,9 @@ class FactModel:
     def _train(self) -> Arrays:
         random = self.task.random("facts")
         with progress(f"{self.task.relation.name}: learning from its facts"), one_blas_thread():
-            examples = draw_examples(self.table, *(EXAMPLES if self.is_planned else EXAMPLES_ON_OXIGRAPH))
+            examples = draw_examples(
+                self.table, *(EXAMPLES if self.is_planned else EXAMPLES_ON_OXIGRAPH)
+            )
             answers = ask(self.task, self.pair_queries, *examples[:3])
             arrays = grow_links(answers, examples, random)
             signals = self._signals(Links(arrays), answers, *examples[:3])
@@ -80,19 +82,31 @@ class FactModel:
                 has, named = signals[f"has_{source}"], signals[f"named_in_{source}"]
                 false = examples.error_weights * (has & ~is_true)
                 counts = (has & is_true).sum(), (named & is_true).sum()
-                arrays[f"named_in_{source}"] = np.array([*counts, false @ named / max(false.sum(), 1e-9)])
+                arrays[f"named_in_{source}"] = np.array(
+                    [*counts, false @ named / max(false.sum(), 1e-9)]
+                )
             penalty = _PENALTY + _SMALL_RELATION_PENALTY / is_true.sum()
-            for name, weights in (("missing", examples.weights), ("stated", examples.error_weights)):
+            for name, weights in (
+                ("missing", examples.weights),
+                ("stated", examples.error_weights),
+            ):
                 rows = np.flatnonzero(weights if not is_true.all() else weights[:0])
                 if len(rows):
-                    known = inputs[rows], is_true[rows], weights[rows], _offsets(signals)[name][rows]
+                    known = (
+                        inputs[rows],
+                        is_true[rows],
+                        weights[rows],
+                        _offsets(signals)[name][rows],
+                    )
                     arrays |= Network.fit(*known, penalty=penalty, random=random).to_arrays(name)
         return arrays
 
     @cached_property
     def _stating_ends(self) -> np.ndarray:
         relation, snapshot = self.task.relation, self.task.revision.snapshot
-        ends = [end for iri in (relation.predicate, *relation.inverses) for end in snapshot.edges(iri)]
+        ends = [
+            end for iri in (relation.predicate, *relation.inverses) for end in snapshot.edges(iri)
+        ]
         return np.sort(np.concatenate(ends))
 
     def other_edges(self, nodes: np.ndarray) -> np.ndarray:
@@ -101,15 +115,24 @@ class FactModel:
         return self.task.revision.snapshot.degrees(nodes) - (last - first)
 
     def _signals(
-        self, links: Links, answers: Answers, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray
+        self,
+        links: Links,
+        answers: Answers,
+        entities: np.ndarray,
+        values: np.ndarray,
+        hidden: np.ndarray,
     ) -> Signals:
         distinct, places = np.unique(entities, return_inverse=True)
         rows, asking = self.table.rows(distinct), self.table.asking(entities, values, hidden)
         # By value, since look-ups of one value's counts are then close together in memory.
         order = np.argsort(values, kind="stable")
         parts = [
-            self.table.associations.signals(rows[places[some]], *(column[some] for column in asking))
-            for some in (order[piece] for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4))
+            self.table.associations.signals(
+                rows[places[some]], *(column[some] for column in asking)
+            )
+            for some in (
+                order[piece] for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4)
+            )
         ]
         back = np.argsort(order)
         signals = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
@@ -120,19 +143,26 @@ class FactModel:
                 f"partly_named_in_{source}": np.nan_to_num(share),
                 f"named_in_{source}": share == 1,
             }
-        return signals | links.signals(answers, entities) | {
-            "entity_kind": self.entity_end.likeness(distinct)[places],
-            "value_kind": self.value_end.likeness(values),
-            "entity_edges": np.log1p(self.other_edges(distinct))[places],
-            "value_edges": np.log1p(self.other_edges(values)),
-            "is_loop": entities == values,
-        }
+        return (
+            signals
+            | links.signals(answers, entities)
+            | {
+                "entity_kind": self.entity_end.likeness(distinct)[places],
+                "value_kind": self.value_end.likeness(values),
+                "entity_edges": np.log1p(self.other_edges(distinct))[places],
+                "value_edges": np.log1p(self.other_edges(values)),
+                "is_loop": entities == values,
+            }
+        )
 
     def assess(
         self, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray | None = None
     ) -> Iterator[Signals]:
-        """In parts, the signals on each fact, with two log odds: that it holds if the graph lacks it
-        (`missing`), and how much likelier it is as a true fact than as an error (`stated`)."""
+        """The signals on each fact, in parts, with two log odds.
+
+        `missing` is that it holds if the graph lacks it, and `stated` how much likelier it is as a
+        true fact than as an error.
+        """
         links, hidden = self.links, values if hidden is None else hidden
 
         def assess_part(part: slice) -> Signals:
@@ -151,7 +181,9 @@ class FactModel:
     def _odds(self, name: str, *asked: np.ndarray) -> np.ndarray:
         return np.concatenate([np.zeros(0), *(part[name] for part in self.assess(*asked))])
 
-    def probability(self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray) -> np.ndarray:
+    def probability(
+        self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray
+    ) -> np.ndarray:
         """That a fact holds, if the graph is silent on it."""
         return expit(self._odds("missing", entities, values, *hidden))
 
@@ -169,6 +201,14 @@ class FactModel:
             return {"probability": self.probability_if_stated(*self.task.graph_pairs.T)}
 
         return self.task.arrays("facts/stored", self.key, check)["probability"]
+
+
+def fact_model(task: Task, queries: Sequence[FeatureQuery]) -> FactModel:
+    """The one that all of a task's scorers share."""
+    key = tuple(query.name for query in queries)
+    if key not in task.fact_models:
+        task.fact_models[key] = FactModel(task, queries)
+    return task.fact_models[key]
 
 
 def if_stated(evidence: np.ndarray) -> np.ndarray:

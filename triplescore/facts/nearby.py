@@ -12,7 +12,7 @@ _SMALL_DEGREE = 30
 
 
 def nearby(snapshot: Snapshot, entities: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
-    """Sorted (row, node): for each entity up to `limit` nodes one or two edges away, closest first."""
+    """Sorted (row, node): for each entity the `limit` closest nodes within two edges."""
 
     def neighbours(rows: np.ndarray, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         degrees = snapshot.degrees(nodes)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.query import Condition, condition_of, find_path_examples, node_term
+from kb.query import Condition, PathExample, condition_of, find_path_examples, node_term
 from triplescore.facts.associations import Cases
 from triplescore.facts.links import ask, named_in
 from triplescore.facts.model import FactModel
@@ -40,18 +40,26 @@ class Rule:
     example: str | None = None
 
 
-def cautious_weight(agreeing: np.ndarray, cases: np.ndarray, usual: float) -> np.ndarray:
+def cautious_weight(
+    agreeing: np.ndarray, cases: np.ndarray, usual: np.ndarray | float
+) -> np.ndarray:
     """The log odds ratio against the usual share, at the nearer end of a Wilson interval."""
     spread = _DEVIATIONS**2
     centre = (agreeing + spread / 2) / (cases + spread)
     reach = _DEVIATIONS * np.sqrt(agreeing * (cases - agreeing) / np.maximum(cases, 1) + spread / 4)
     share = np.clip(usual, centre - reach / (cases + spread), centre + reach / (cases + spread))
-    share, usual = np.clip(share, 1e-6, 1 - 1e-6), min(max(usual, 1e-6), 1 - 1e-6)
+    share, usual = np.clip(share, 1e-6, 1 - 1e-6), np.clip(usual, 1e-6, 1 - 1e-6)
     return np.log(share / (1 - share) * (1 - usual) / usual)
 
 
 def percent(share: float) -> str:
-    return f"{share:.0%}" if share >= 0.02 else f"{100 * share:.2g}%" if share >= 1e-4 else "under 0.01%"
+    return (
+        f"{share:.0%}"
+        if share >= 0.02
+        else f"{100 * share:.2g}%"
+        if share >= 1e-4
+        else "under 0.01%"
+    )
 
 
 class Reasons:
@@ -68,8 +76,15 @@ class Reasons:
 
     def rules(self) -> list[Rule]:
         """The strongest for the fact, then the strongest against it."""
-        found = [*self._of_traits(), *self._of_links(), *self._of_counts(), *self._of_names()]
-        found = sorted({rule.text: rule for rule in found}.values(), key=lambda rule: -abs(rule.weight))
+        found = [
+            *self._of_traits(),
+            *(rule for rule, _ in self.links()),
+            *self._of_counts(),
+            *self._of_names(),
+        ]
+        found = sorted(
+            {rule.text: rule for rule in found}.values(), key=lambda rule: -abs(rule.weight)
+        )
         least = max([_LEAST_WEIGHT, *(_LEAST_SHARE * abs(rule.weight) for rule in found)])
         sides = [[rule for rule in found if side * rule.weight > least] for side in (1, -1)]
         return sides[0][:_SHOWN] + sides[1][:_SHOWN]
@@ -112,10 +127,16 @@ class Reasons:
             return condition_of(self._revision, trait.query, trait.key, trait.test)
         # A word is letters and digits alone, so it needs no escaping.
         edge = "\\\\b" * trait.key.isascii()
-        in_graph = ["?entity kb:description ?text .", f'FILTER(REGEX(?text, "{edge}{trait.key}{edge}", "i"))']
-        return Condition(f'has "{trait.key}" in its {trait.source}', in_graph * (trait.source == "description"))
+        in_graph = [
+            "?entity kb:description ?text .",
+            f'FILTER(REGEX(?text, "{edge}{trait.key}{edge}", "i"))',
+        ]
+        return Condition(
+            f'has "{trait.key}" in its {trait.source}', in_graph * (trait.source == "description")
+        )
 
-    def _of_links(self) -> Iterator[Rule]:
+    def links(self) -> Iterator[tuple[Rule, PathExample | None]]:
+        """The rules of the pair queries, the weightiest first, each with a real path or None."""
         model, task = self._model, self._model.task
         facts, counts = model.links.counts
         answers = ask(task, model.pair_queries, self._entity, self._value, self._value)
@@ -124,22 +145,42 @@ class Reasons:
         weights = {}
         for feature, (true, false) in counts.items():
             shares = (true, false) if feature in found else (facts - true, 1 - false)
-            weights[feature] = cautious_weight(np.array(shares[0]), np.array(facts), shares[1] + 1 / facts).item()
+            weights[feature] = cautious_weight(
+                np.array(shares[0]), np.array(facts), shares[1] + 1 / facts
+            ).item()
         # That a link is missing is a reason only if true facts seldom lack it.
         usable = [f for f in weights if f in found or (weights[f] < 0 and counts[f][0] > facts / 2)]
         for name, key in sorted(usable, key=lambda feature: -abs(weights[feature]))[:_SHOWN]:
-            (true, false), condition = counts[name, key], condition_of(self._revision, queries[name], key)
+            (true, false), condition = (
+                counts[name, key],
+                condition_of(self._revision, queries[name], key),
+            )
             words = condition.words.replace("{}", self._name)
             if (name, key) not in found:
                 label = self._revision.wording.label
                 steps = [f'"{label(iri)}"' + " backwards" * back for iri, back in condition.steps]
                 words = f"has no link to {self._name} by {', then '.join(steps)}"
                 words = words if steps else condition.words.replace("has", "lacks", 1)
-            text = f"{words}: such a link is behind {true:,} of {facts:,} stored facts, and {percent(false)} of false ones"
+            text = (
+                f"{words}: such a link is behind {true:,} of {facts:,} stored facts, and "
+                f"{percent(false)} of false ones"
+            )
             hidden = task.own_edges(self._entity, self._value)
-            paths = find_path_examples(self._revision, queries[name], key, *self._entity, *self._value, hidden, limit=1)
+            paths = find_path_examples(
+                self._revision, queries[name], key, self._entity[0], self._value[0], hidden, limit=1
+            )
             example = paths[0].text(self._revision) if paths else None
-            yield Rule(text, "link", words, true, facts, weights[name, key], _query(text, condition), example)
+            rule = Rule(
+                text,
+                "link",
+                words,
+                true,
+                facts,
+                weights[name, key],
+                _query(text, condition),
+                example,
+            )
+            yield rule, next(iter(paths), None)
 
     def _of_counts(self) -> Iterator[Rule]:
         """What speaks against a fact as such: too many values, or a node of the wrong kind."""
@@ -159,7 +200,10 @@ class Reasons:
             if is_new and (likeness := end.likeness(node).item()) < _OF_THE_KIND:
                 count = len(np.setdiff1d(members, node))
                 words = f"{self._revision.names.labels(node)[0]} is of another kind"
-                text = f'{words}: its facts are unlike those of the {count:,} {role} of "{self._relation}"'
+                text = (
+                    f"{words}: its facts are unlike those of the {count:,} {role} of "
+                    f'"{self._relation}"'
+                )
                 yield Rule(text, "kind", words, 0, count, float(np.log(likeness + 0.1)))
 
     def _of_names(self) -> Iterator[Rule]:
@@ -168,7 +212,9 @@ class Reasons:
             facts, true, false = self._model.arrays[f"named_in_{source}"].tolist()
             if facts and share in (0, 1) and true > false * facts:
                 shares = (true, false) if share else (facts - true, 1 - false)
-                weight = cautious_weight(np.array(shares[0]), np.array(facts), shares[1] + 1 / facts).item()
+                weight = cautious_weight(
+                    np.array(shares[0]), np.array(facts), shares[1] + 1 / facts
+                ).item()
                 words = f"its {source} {'names' if share else 'does not name'} {self._name}"
                 text = (
                     f"{words}: the {source} names the value in {true:,.0f} of {facts:,.0f} stored "
@@ -184,4 +230,6 @@ def _query(summary: str, condition: Condition, *more: str) -> str | None:
     is_bound = condition.pattern[0].startswith("#+")
     selected = "$entity " + ("?target" if more else "$target") if is_bound else "?entity ?target"
     body = "".join(f"  {line}\n" for line in (*condition.pattern, *more))
-    return f"#+ summary: {' '.join(summary.split())}\nSELECT DISTINCT {selected}\nWHERE {{\n{body}}}\n"
+    return (
+        f"#+ summary: {' '.join(summary.split())}\nSELECT DISTINCT {selected}\nWHERE {{\n{body}}}\n"
+    )

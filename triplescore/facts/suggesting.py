@@ -27,7 +27,7 @@ _ROWS_AT_ONCE = 5_000
 
 
 def suggest_for(model: FactModel, entities: np.ndarray) -> Arrays:
-    """`entities`, `values` and `probabilities` of facts that are not stored, the likeliest first."""
+    """`entities`, `values` and `probabilities` of unstored facts, the likeliest first."""
     task, table = model.task, model.table
     budget = _PAIRS if model.is_planned else _PAIRS_ON_OXIGRAPH
     each = max(budget // len(entities), _FEWEST_EACH)
@@ -37,13 +37,21 @@ def suggest_for(model: FactModel, entities: np.ndarray) -> Arrays:
     keys = [pair_keys(entities[rows[fits]], nodes[fits])]
     for start in range(0, len(entities), _ROWS_AT_ONCE):
         some = entities[start : start + _ROWS_AT_ONCE]
-        values = np.tile(table.values, (len(some), 1)) if each >= len(table.values) else _guesses(model, some, each)
+        values = (
+            np.tile(table.values, (len(some), 1))
+            if each >= len(table.values)
+            else _guesses(model, some, each)
+        )
         keys.append(pair_keys(some[:, None], values).ravel())
     new = np.setdiff1d(np.concatenate(keys), task.graph_keys)
     entities, values = (new >> 32).astype(np.int32), new.astype(np.int32)
     probabilities = model.probability(entities, values)
     best = np.argsort(-probabilities, kind="stable")[:_KEPT]
-    return {"entities": entities[best], "values": values[best], "probabilities": probabilities[best]}
+    return {
+        "entities": entities[best],
+        "values": values[best],
+        "probabilities": probabilities[best],
+    }
 
 
 def _guesses(model: FactModel, entities: np.ndarray, count: int) -> np.ndarray:
@@ -76,7 +84,9 @@ def relations_open_to(revision: Revision, entity: int) -> list[Relation]:
         has = sparse.csr_array(cells, (snapshot.node_count, step_count))
         return matrix_arrays("together", (has.T @ has).tocsr())
 
-    together = matrix_from("together", revision.cache.arrays(Scope.GRAPH, "step-pairs", None, count))
+    together = matrix_from(
+        "together", revision.cache.arrays(Scope.GRAPH, "step-pairs", None, count)
+    )
     own = np.unique(snapshot.steps[snapshot.offsets[entity] : snapshot.offsets[entity + 1]])
     shares = (together[own].toarray() / together.diagonal()[own, None]).max(axis=0, initial=0)
 

@@ -20,7 +20,11 @@ class Table:
     """It learns from the relation's `pairs`, less those of the entities that are `held_out`."""
 
     def __init__(
-        self, task: Task, queries: list[FeatureQuery], corpora: dict[str, Corpus], held_out: np.ndarray
+        self,
+        task: Task,
+        queries: list[FeatureQuery],
+        corpora: dict[str, Corpus],
+        held_out: np.ndarray,
     ) -> None:
         self.task = task
         self.pairs = task.graph_pairs[~np.isin(task.graph_pairs[:, 0], held_out)]
@@ -32,7 +36,9 @@ class Table:
     @cached_property
     def arrays(self) -> Arrays:
         def learn() -> Arrays:
-            vocabulary, traits = self.traits.learn(self.entities, partial(self._extract, min_rows=2))
+            vocabulary, traits = self.traits.learn(
+                self.entities, partial(self._extract, min_rows=2)
+            )
             rows, random = self._with_values(self.entities, traits), self.task.random("ridge")
             counted = count_associations(rows, len(self.values), random)
             return vocabulary | counted | matrix_arrays("rows", rows)
@@ -65,9 +71,19 @@ class Table:
         distinct, places = np.unique(entities, return_inverse=True)
         known = positions(self.entities, distinct)
         others = distinct[known < 0]
-        parts = self._rows[known[known >= 0]], self._with_values(others, self.traits.of(self.arrays, others))
+        parts = (
+            self._rows[known[known >= 0]],
+            self._with_values(others, self.traits.of(self.arrays, others)),
+        )
         order = np.argsort(np.argsort(known < 0, kind="stable"))
         return sparse.vstack(parts, "csr")[order[places]]
+
+    def columns_of(self, source: str) -> slice:
+        """Those of the "graph", or of the words of a corpus."""
+        sizes = {"graph": len(self.arrays["ids"]) + len(self.arrays["tested"])}
+        sizes |= {name: len(self.arrays.get(name, ())) for name in ("description", "text")}
+        end = len(self.values) + int(np.cumsum(list(sizes.values()))[list(sizes).index(source)])
+        return slice(end - sizes[source], end)
 
     def chances(self, entities: np.ndarray) -> np.ndarray:
         return self.associations.chances(self.rows(entities), positions(self.entities, entities))

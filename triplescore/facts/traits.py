@@ -44,7 +44,7 @@ def corpora_of(revision: Revision) -> dict[str, Corpus]:
 
 
 class Traits:
-    """The columns are the queries' features, the tests of their numbers, then each corpus's words."""
+    """The columns are the queries' features, the tests of their numbers, then the words."""
 
     def __init__(
         self, queries: Sequence[FeatureQuery], extract: Extract, corpora: dict[str, Corpus]
@@ -53,7 +53,9 @@ class Traits:
         self._extract = extract
         self._corpora = corpora
 
-    def learn(self, entities: np.ndarray, extract: Extract | None = None) -> tuple[Arrays, sparse.csr_array]:
+    def learn(
+        self, entities: np.ndarray, extract: Extract | None = None
+    ) -> tuple[Arrays, sparse.csr_array]:
         """The vocabulary that these entities call for, and their traits."""
         parts = self._answers(entities, extract or self._extract)
         vocabulary = {"ids": vocabulary_of(parts, _FEWEST_ENTITIES)}
@@ -84,7 +86,10 @@ class Traits:
             if column < len(ids):
                 return known[column]
             if (column := column - len(ids)) < len(tested):
-                test = ">=" if vocabulary["above"][column] else "<", float(vocabulary["cuts"][column])
+                test = (
+                    ">=" if vocabulary["above"][column] else "<",
+                    float(vocabulary["cuts"][column]),
+                )
                 return known[tested[column]]._replace(test=test)
             column -= len(tested)
             for source, corpus in self._corpora.items():
@@ -99,7 +104,9 @@ class Traits:
         found = ((query, extract(query, entities)) for query in self._queries)
         return [(answers.matrix, column_ids(query, answers.keys)) for query, answers in found]
 
-    def _traits(self, vocabulary: Arrays, numbers: sparse.csr_array, entities: np.ndarray) -> sparse.csr_array:
+    def _traits(
+        self, vocabulary: Arrays, numbers: sparse.csr_array, entities: np.ndarray
+    ) -> sparse.csr_array:
         tested = numbers[:, vocabulary["tested"]]
         is_above = tested.data >= vocabulary["cuts"][tested.indices]
         tested.data = (is_above == vocabulary["above"][tested.indices]).astype(np.float32)

@@ -7,8 +7,6 @@ from numba import njit
 
 MAX_ITERATIONS = 200
 TOLERANCE = 1e-4
-# A weight is a count times an idf of at least 1, so less than this is what rounding left over.
-_NOTHING = 1e-3
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -47,33 +45,27 @@ def estimate_mixtures(
     components: np.ndarray,
     weights: np.ndarray,
     sums: np.ndarray,
-    left_out: np.ndarray,
 ) -> np.ndarray:
     """The share of each candidate in its group's text, or NaN.
 
     `components` gives each candidate's row of `weights`, or -1; the last row joins every group
-    unless it is empty. A text's own words are taken out of the two rows that `left_out` names.
+    unless it is empty.
     """
     result = np.full(len(components), np.nan)
     for group in range(len(starts) - 1):
         first, length = text_starts[group], text_starts[group + 1] - text_starts[group]
         size = starts[group + 1] - starts[group]
-        own_total = 0.0
-        for word in range(length):
-            own_total += text_values[first + word]
         likelihood = np.zeros((size + 1, length))
         frequency = np.zeros(length)
         members = np.empty(size + 1, dtype=np.int64)
         count = 0
         for member in range(size + 1):
             row = components[starts[group] + member] if member < size else len(weights) - 1
-            own = 1.0 if row == left_out[group, 0] or row == left_out[group, 1] else 0.0
-            if row < 0 or sums[row] - own * own_total < _NOTHING:
+            if row < 0 or not sums[row]:
                 continue
-            scale = 1 / (sums[row] - own * own_total)
+            scale = 1 / sums[row]
             for word in range(length):
-                weight = weights[row, text_words[first + word]] - own * text_values[first + word]
-                if weight > _NOTHING:
+                if weight := weights[row, text_words[first + word]]:
                     likelihood[count, word] = weight * scale
                     frequency[word] = text_values[first + word]
             members[count] = member

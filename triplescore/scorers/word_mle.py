@@ -10,10 +10,9 @@ from kb import spread
 from kb.arrays import positions
 from kb.store import Arrays
 from triplescore.candidates import Candidates
-from triplescore.evidence import Observations, Signals
+from triplescore.evidence import Observations
 from triplescore.scorers import words
 from triplescore.scorers.base import Scorer
-from triplescore.scorers.signals import log_odds, share_signal
 
 VOCABULARY = 20_000
 PSEUDO_TYPE_SAMPLE = 10_000
@@ -25,19 +24,12 @@ class WordMLE(Scorer):
     compares_types = True
     default_mapping = "maplog"
     default_weight = 0.59
-    methods = ("bokchoy", "best")
+    methods = ("bokchoy",)
     position = 3
-    is_probability = False
-
-    def signals(self, observed: Observations, candidates: Candidates) -> Signals:
-        return {self.name: share_signal(observed[self.name], observed["words"], candidates)}
-
-    def stand_in(self, by_description: np.ndarray) -> np.ndarray:
-        return np.exp(log_odds(by_description))
 
     @cached_property
     def model(self) -> Arrays:
-        return self.task.arrays(f"{self.name}/model", None, self._train)
+        return self.kept("model", self._train)
 
     def _train(self) -> Arrays:
         """A row of tf-idf `weights` for each type with positives, and last the pseudo type's."""
@@ -53,18 +45,12 @@ class WordMLE(Scorer):
         weights = np.zeros((len(texts) + 1, len(columns)))
         for component, rows in enumerate([*texts.values(), sample]):
             weights[component] = words.word_totals(corpus, rows)[columns] * idf
-        # The types whose text holds each entity's own: its sole type, and perhaps the pseudo type.
-        trained = np.full((len(corpus.entities), 2), -1, dtype=np.int32)
-        for component, rows in enumerate(texts.values()):
-            trained[rows, 0] = component
-        trained[sample, 1] = len(texts)
         return {
             "columns": columns,
             "idf": idf,
             "types": np.array(list(texts), dtype=np.int32),
             "weights": weights,
             "sums": weights.sum(axis=1),
-            "trained": trained,
         }
 
     def _score_groups(self, candidates: Candidates) -> np.ndarray:
@@ -73,7 +59,6 @@ class WordMLE(Scorer):
         model, corpus = self.model, self.corpus
         rows = corpus.rows(candidates.entities[candidates.starts[:-1]])
         counts = corpus.counts[rows][:, model["columns"]]
-        trained = model["trained"][rows]
         return estimate_mixtures(
             counts.indptr.astype(np.int64),
             counts.indices.astype(np.int32),
@@ -82,18 +67,17 @@ class WordMLE(Scorer):
             positions(model["types"], candidates.types),
             model["weights"],
             model["sums"],
-            trained if self.held_out else np.full_like(trained, -1),
         )
 
-    def score(self, candidates: Candidates) -> np.ndarray:
+    def observe(self, candidates: Candidates) -> Observations:
         raw = np.full(len(candidates), np.nan)
         entities = candidates.entities[candidates.starts[:-1]]
         groups = np.flatnonzero(self.corpus.rows(entities) >= 0)
         if not len(groups) or not len(self.model["types"]):
-            return raw
+            return {self.name: raw}
         parts = np.array_split(groups, -(-len(groups) // _GROUPS_PER_JOB))
         jobs, rows = zip(*map(candidates.take, parts), strict=True)
         title = f"{self.task.relation.name}: word MLE"
         shares = spread(self._score_groups, jobs, title, portable=True)
         raw[np.concatenate(rows)] = np.concatenate(list(shares))
-        return raw
+        return {self.name: raw}

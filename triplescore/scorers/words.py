@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from kb.store import Arrays
-from kb.text import Corpus, corpus_of
+from kb.text import Corpus, corpus_of, split_words
 from triplescore.task import Task
 
 BUCKET_SAMPLE = 100
@@ -83,3 +84,15 @@ def sample_by_popularity(
             count = min(count, len(inside))
             sample.append(random.choice(inside, count, replace=False))
     return np.concatenate(drawn[0]), np.concatenate(drawn[1])
+
+
+def columns_of(
+    corpus: Corpus, phrases: Sequence[Sequence[str]], *, whole: bool
+) -> list[np.ndarray]:
+    """For each list, the corpus columns of its one-word phrases, or unless `whole` of all words."""
+    flat = pl.DataFrame({"word": phrases}, schema={"word": pl.List(pl.String)}).with_row_index()
+    flat = flat.explode("word").drop_nulls()
+    flat = flat.with_columns(pl.col("word").str.to_lowercase()) if whole else split_words(flat)
+    found = flat.with_columns(column=corpus.columns_of(flat["word"])).filter(pl.col("column") >= 0)
+    by_list = dict(found.group_by("index").agg(pl.col("column").unique().sort()).rows())
+    return [np.array(by_list.get(index, []), dtype=np.int32) for index in range(len(phrases))]

@@ -33,7 +33,9 @@ _SCHEMA = pl.Schema(
 _BATCH = 1 << 20  # characters; bounds the memory in use
 _GAP = "\0"  # between texts: ends a word, yet joins no phrase
 # Thai to Myanmar, Khmer, kana and Han; and Hangul, whose words carry their particles.
-_SPACELESS = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003134f]")
+_SPACELESS = re.compile(
+    "[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U00020000-\U0003134f]"
+)
 _NO_TYPE = -1  # owns the lookalikes
 
 # By code point, filled in as characters are met; a zero in _BYTE means "not yet".
@@ -161,7 +163,10 @@ class _Matcher:
         found = self.automaton.find_matches_as_indexes(folded, overlapping=True)
         matches = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found)).reshape(-1, 3)
         phrases = matches[:, 0]
-        starts, ends = matches[:, 1] + self.margins[phrases, 0], matches[:, 2] - self.margins[phrases, 1]
+        starts, ends = (
+            matches[:, 1] + self.margins[phrases, 0],
+            matches[:, 2] - self.margins[phrases, 1],
+        )
 
         lengths = self.lengths[phrases]
         seen = points[arrays.spans(starts, lengths)]

@@ -15,7 +15,7 @@ from kb import KnowledgeBase
 from triplescore.web.answers import library_of
 from triplescore.web.errors import Problem, handle_errors
 from triplescore.web.guard import Guard
-from triplescore.web.routes import feature_queries, lookup, paths, queries, scoring, sparql
+from triplescore.web.routes import facts, feature_queries, lookup, paths, queries, scoring, sparql
 from triplescore.web.served import ServedStore
 from triplescore.web.settings import MODEL_CALLS_AT_ONCE, QUERIES_AT_ONCE, Settings
 
@@ -43,7 +43,7 @@ def create_app(base: KnowledgeBase, settings: Settings | None = None) -> FastAPI
     # A missing store or query folder stops the command here, not each request later.
     library_of(app.state.store.latest())
 
-    for module in (lookup, scoring, paths, feature_queries, queries, sparql):
+    for module in (lookup, scoring, facts, paths, feature_queries, queries, sparql):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
 

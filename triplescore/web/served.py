@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Event, Lock, Thread
@@ -13,12 +15,15 @@ import numpy as np
 from kb import InputError, KbError, KnowledgeBase, Relation, Revision
 from kb.io import notify
 from triplescore.api import TripleScorer
+from triplescore.facts.checker import FactChecker
+from triplescore.facts.model import FactModel
 from triplescore.web.errors import Refusal
 from triplescore.web.settings import Settings
 
 # Models that the store already holds open in a moment, which is not worth a refusal.
 _SECONDS_TO_WAIT = 2.0
-_training = Lock()
+_training, _checking = Lock(), Lock()
+_CHECKING = ("seed", "queries", "allow_slow")
 
 
 class _PinnedBase(KnowledgeBase):
@@ -89,6 +94,10 @@ class ServedRevision:
         )
         # The relation with the most types has the most to tell, so it trains and shows first.
         ordered = sorted(map(self._served, wanted), key=lambda served: -len(served.types))
+        scoring = settings.scoring
+        self._checker = FactChecker(self.base, **{k: scoring[k] for k in _CHECKING if k in scoring})
+        self._preparing: dict[Hashable, Future[None]] = {}
+        self._lock = Lock()
         self.relations = {served.relation.predicate: served for served in ordered}
 
     def _served(self, relation: Relation) -> ServedRelation:
@@ -105,6 +114,47 @@ class ServedRevision:
                 for served in self.relations.values():
                     if self.revision.is_current():
                         step(served)
+
+    def checker(
+        self, relations: Sequence[Relation], prepare: Callable[[FactModel], object] | None = None
+    ) -> FactChecker:
+        """The checker, once these relations are trained and `prepare` has run on each.
+
+        That happens in the background, and a request that would wait long for it is refused.
+        """
+        jobs = [self._prepared(relation, prepare) for relation in relations]
+        if waiting := wait(jobs, _SECONDS_TO_WAIT).not_done:
+            message = (
+                f"{len(waiting)} of {len(jobs)} relations are being learned. Ask again shortly."
+            )
+            raise Refusal(503, "training", message)
+        for job in jobs:
+            job.result()
+        return self._checker
+
+    def relations_to_check(self, relation: str | None, entity: str | None) -> list[Relation]:
+        return self._checker.relations(self.revision, relation, entity)
+
+    def _prepared(
+        self, relation: Relation, prepare: Callable[[FactModel], object] | None
+    ) -> Future[None]:
+        job: Future[None] = Future()
+
+        def run() -> None:
+            try:
+                with _checking:
+                    if self.revision.is_current():
+                        (model,) = self._checker.trained(self.revision, [relation])
+                        if prepare:
+                            prepare(model)
+                job.set_result(None)
+            except Exception as error:  # each request for it is to hear of this
+                job.set_exception(error)
+
+        with self._lock:
+            if self._preparing.setdefault((relation.predicate, prepare), job) is job:
+                Thread(target=run, name="checking", daemon=True).start()
+            return self._preparing[relation.predicate, prepare]
 
     def scorer(self, relation: str | None, type: str | None) -> TripleScorer:
         """The scorer of the named relation, else of the only one, else of the type's."""

@@ -35,10 +35,14 @@ def run_plan(
     title = f"Features: {query.name}"
     for fold, members in rows.by_fold():
         if folds := rows.folds:
-            view = revision.snapshot.without_edges(folds.entities[folds.of_edge == fold], folds.steps)
+            view = revision.snapshot.without_edges(
+                folds.entities[folds.of_edge == fold], folds.steps
+            )
             chain = replace(chain, snapshot=view)
         own = list(_batches(revision, plan, rows, members))
-        counted = spread(partial(_count, chain, query.origin), _split(rows, own), title, portable=True)
+        counted = spread(
+            partial(_count, chain, query.origin), _split(rows, own), title, portable=True
+        )
         tallies.update(enumerate(counted, len(batches)))
         batches += own
     if min_rows > 1:
@@ -68,12 +72,16 @@ def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min
         tallies[batch] = Tally(matrix[:, kept], codes[:, kept])
 
 
-def _batches(revision: Revision, plan: Plan, rows: Rows, members: np.ndarray) -> Iterator[np.ndarray]:
+def _batches(
+    revision: Revision, plan: Plan, rows: Rows, members: np.ndarray
+) -> Iterator[np.ndarray]:
     """Rows with a bounded number of edges between them. For a long chain they share a target."""
     groups = [members]
     if rows.targets is not None:
         by_target = Index(rows.targets[members])
-        groups = np.split(members[by_target.order], by_target.starts[1:-1] if len(plan.hops) > 2 else [])
+        groups = np.split(
+            members[by_target.order], by_target.starts[1:-1] if len(plan.hops) > 2 else []
+        )
     for group in groups:
         for piece in pieces(revision.snapshot.degrees(rows.entities[group]) + 1):
             yield group[piece]

@@ -33,7 +33,11 @@ class Walker:
     """For a pair query, `targets` has the node at which the walks of each row end."""
 
     def __init__(
-        self, chain: Chain, hidden: Hidden, targets: np.ndarray | None, first_piece: int | None = None
+        self,
+        chain: Chain,
+        hidden: Hidden,
+        targets: np.ndarray | None,
+        first_piece: int | None = None,
     ) -> None:
         self._first_piece = first_piece
         self._chain = chain

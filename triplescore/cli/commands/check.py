@@ -14,7 +14,8 @@ _ROWS_ON_A_TERMINAL = 30
 
 def check(
     file: Annotated[
-        Path | None, typer.Argument(help="Rows of entity, relation and value. Default: stored facts.")
+        Path | None,
+        typer.Argument(help="Rows of entity, relation and value. Default: stored facts."),
     ] = None,
     relation: options.Relation = None,
     entity: Annotated[str | None, typer.Option(help="Only this entity's stored facts.")] = None,
@@ -34,14 +35,19 @@ def check(
     from triplescore import FactChecker
 
     format = choose_format(format, output)
-    checker = FactChecker(options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow)
+    checker = FactChecker(
+        options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow
+    )
     if file is None:
         is_cut = limit is None and format == "table"
         shown = _ROWS_ON_A_TERMINAL if is_cut else limit or None
         facts = checker.doubtful(relation, entity=entity, limit=shown, ids=ids)
         write_facts(facts, output, format)
         if is_cut and facts.height == shown:
-            notify(f"These are the {shown} most doubtful. --limit gives more, and `kb explain` says why.")
+            notify(
+                f"These are the {shown} most doubtful. --limit gives more, and `kb explain` "
+                "says why."
+            )
         return
     if entity is not None:
         raise InputError("--entity works on stored facts. Give it no file.")
@@ -51,7 +57,9 @@ def check(
     if relation:
         relations = checker.base.revision.relations
         wanted = relations.get(relation).predicate
-        own = [text for text in rows["relation"].unique() if relations.named(text).predicate == wanted]
+        own = [
+            text for text in rows["relation"].unique() if relations.named(text).predicate == wanted
+        ]
         rows = rows.filter(pl.col("relation").is_in(own))
     rows = rows[: limit or None].with_columns(file=pl.lit(str(file)))
     write_facts(checker.check(rows, ids=ids), output, format)

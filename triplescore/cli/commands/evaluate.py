@@ -21,7 +21,10 @@ def evaluate(
         bool, typer.Option("--ablation", help="Show what each part and each query contributes.")
     ] = False,
     facts: Annotated[
-        bool, typer.Option("--facts", help="Grade checking and suggesting. The default without human scores.")
+        bool,
+        typer.Option(
+            "--facts", help="Grade checking and suggesting. The default without human scores."
+        ),
     ] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the results as .png, .svg or .pdf.")
@@ -50,7 +53,12 @@ def evaluate(
     base = options.open_base(store)
     if facts or not (gold or predictions or plot or evaluation.has_human_scores(base, relation)):
         graded = evaluate_facts(
-            base, relation=relation, ablation=ablation, seed=seed, queries=queries or (), allow_slow=allow_slow
+            base,
+            relation=relation,
+            ablation=ablation,
+            seed=seed,
+            queries=queries or (),
+            allow_slow=allow_slow,
         )
         write_table(graded.with_columns(pl.col(pl.Float64).round(3)), output, format)
         return

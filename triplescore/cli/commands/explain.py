@@ -1,17 +1,30 @@
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from triplescore.cli import options
 from triplescore.cli.output import choose_format, printable
 
+if TYPE_CHECKING:
+    from triplescore.explain.explanation import Explanation
+    from triplescore.facts.explanation import FactExplanation
+
 
 def explain(
     entity: Annotated[str, typer.Argument(help="A name, id or IRI.")],
-    type: Annotated[str, typer.Argument(help="A name, id or IRI.")],
+    value: Annotated[str, typer.Argument(help="A type or any other node, likewise.")],
     relation: options.Relation = None,
     method: options.Method = "best",
+    details: Annotated[
+        bool, typer.Option("--details", help="Add votes, words, paths and rules.")
+    ] = False,
+    fact: Annotated[
+        bool, typer.Option("--fact", help="Only say whether the fact is true.")
+    ] = False,
+    rule: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Print rule N as a .rq file instead.")
+    ] = None,
     format: Annotated[str, typer.Option(help="text or json.")] = "text",
     seed: options.Seed = 0,
     queries: options.Queries = None,
@@ -19,16 +32,23 @@ def explain(
     embeddings: options.Embeddings = None,
     store: options.Store = None,
 ) -> None:
-    """Show why a pair has its score: votes, words, paths and the trigger word."""
-    from triplescore.api import TripleScorer
-    from triplescore.batch import relation_of_type
+    """Say why a pair has its score, or why a fact is likely or not."""
+    from triplescore import FactChecker, TripleScorer
+    from triplescore.batch import is_scored, relation_of_value
 
     format = choose_format(format, None, ("text", "json"))
     base = options.open_base(store)
-    settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
-    scorer = TripleScorer(base, relation or relation_of_type(base, type), **settings)
-    explanation = scorer.explain(entity, type)
-    if format == "json":
-        typer.echo(json.dumps(explanation.to_dict(), indent=2, ensure_ascii=False))
+    relation = relation or relation_of_value(base, entity, value)
+    why: Explanation | FactExplanation
+    if rule is None and not fact and (method != "best" or is_scored(base, relation)):
+        settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
+        why = TripleScorer(base, relation, **settings).explain(entity, value)
+        text = why.details() if details else str(why)
     else:
-        typer.echo("\n".join(map(printable, str(explanation).split("\n"))))
+        checker = FactChecker(base, seed=seed, queries=queries or (), allow_slow=allow_slow)
+        why = checker.explain(entity, relation, value)
+        text = why.rule_query(rule).rstrip() if rule else str(why)
+    if format == "json" and not rule:
+        typer.echo(json.dumps(why.to_dict(), indent=2, ensure_ascii=False))
+    else:
+        typer.echo("\n".join(map(printable, text.split("\n"))))

@@ -25,7 +25,8 @@ def load(
         typer.Option(help="The relation of the tables. Default: each file's name up to its dot."),
     ] = None,
     language: Annotated[
-        str | None, typer.Option(help="The language of labels and descriptions. Default: the data's.")
+        str | None,
+        typer.Option(help="The language of labels and descriptions. Default: the data's."),
     ] = None,
     base: Annotated[
         str | None, typer.Option(metavar="IRI", help="Resolve relative IRIs against this.")

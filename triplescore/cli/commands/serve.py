@@ -1,7 +1,9 @@
+import warnings
 from typing import Annotated
 
 import typer
 
+from kb import KbWarning
 from kb.io import notify
 from triplescore.cli import options
 
@@ -40,4 +42,5 @@ def serve(
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         notify(f"Serving {url}/ with SPARQL at /sparql and the API at /docs. Ctrl-C stops it.")
         notify("Models that the store lacks are trained in the background.")
+        warnings.simplefilter("ignore", KbWarning)  # answers say the same
         make_server(app).run([listener])

@@ -11,7 +11,9 @@ from triplescore.cli.output import choose_format
 def suggest(
     entity: Annotated[str | None, typer.Option(help="Only facts about this entity.")] = None,
     relation: options.Relation = None,
-    limit: Annotated[int, typer.Option(min=0, help="How many rows; 0 for all that were found.")] = 20,
+    limit: Annotated[
+        int, typer.Option(min=0, help="How many rows; 0 for all that were found.")
+    ] = 20,
     ids: options.Ids = False,
     output: options.Output = None,
     format: options.Format = None,
@@ -24,7 +26,9 @@ def suggest(
     from triplescore import FactChecker
 
     format = choose_format(format, output)
-    checker = FactChecker(options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow)
+    checker = FactChecker(
+        options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow
+    )
     facts = checker.suggest(entity, relation, limit=limit or None, ids=ids)
     write_facts(facts, output, format)
     if facts.is_empty():

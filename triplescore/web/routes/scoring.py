@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
+import numpy as np
 import polars as pl
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from kb import InputError
+from triplescore.api import TripleScorer
 from triplescore.explain.explanation import Explanation
 from triplescore.web.dependencies import SCORE_TURN, Latest, Name
-from triplescore.web.labels import Node, predicate_labels
-from triplescore.web.served import ServedRevision
+from triplescore.web.labels import Node, nodes_of, predicate_labels
 from triplescore.web.settings import MAX_NODES, MAX_PAIRS
 
 router = APIRouter(prefix="/api", tags=["Score"], dependencies=[SCORE_TURN])
@@ -24,6 +25,8 @@ class Score(BaseModel):
     expected: float
     spread: float
     has_evidence: bool
+    is_type: bool
+    """False if no entity of the store has this value by the relation."""
 
 
 class Batch(BaseModel):
@@ -44,14 +47,14 @@ class LabelledExplanation(Explanation):
 @router.get("/score")
 def score(served: Latest, entity: Name, type: Name, relation: Name | None = None) -> Score:
     """How strongly the entity belongs to the type, from 0 to 7. The pair need not be stored."""
-    return _scores(served, served.scorer(relation, type).scores([(entity, type)], ids=True))[0]
+    return score_batch(served, Batch(pairs=[(entity, type)], relation=relation))[0]
 
 
 @router.post("/score")
 def score_batch(served: Latest, batch: Batch) -> list[Score]:
     """A score for each [entity, type], in order. The relation defaults to the first type's."""
     scorer = served.scorer(batch.relation, batch.pairs[0][1])
-    return _scores(served, scorer.scores(batch.pairs, ids=True))
+    return _scores(scorer, scorer.scores(batch.pairs, ids=True))
 
 
 @router.get("/rank")
@@ -66,26 +69,35 @@ def rank(
     """An entity's stored types, or a type's entities, strongest first."""
     if entity is None and type is None:
         raise InputError("Give an entity or a type.")
-    table = served.scorer(relation, type).rank(entity=entity, type=type, ids=True)
-    return Ranking(total=len(table), scores=_scores(served, table.slice(offset, limit)))
+    scorer = served.scorer(relation, type)
+    table = scorer.rank(entity=entity, type=type, ids=True)
+    return Ranking(total=len(table), scores=_scores(scorer, table.slice(offset, limit)))
 
 
 @router.get("/explain")
 def explain(
     served: Latest, entity: Name, type: Name, relation: Name | None = None
 ) -> LabelledExplanation:
-    """Why a pair has its score: votes, words, paths and the trigger word."""
+    """Why a pair has its score: in plain sentences, then votes, words, paths and rules."""
     why = served.scorer(relation, type).explain(entity, type)
     routes = [route for feature in why.paths + why.facts for route in feature.examples]
     labels = predicate_labels(served.revision, (step for route in routes for step in route.steps))
     return LabelledExplanation(**vars(why), predicate_labels=labels)
 
 
-def _scores(served: ServedRevision, table: pl.DataFrame) -> list[Score]:
-    iris = list({*table["entity"], *table["type"]})
-    labels = served.revision.names.labels(served.revision.snapshot.ids(iris))
-    nodes = {iri: Node(iri=iri, label=label) for iri, label in zip(iris, labels, strict=True)}
+def _scores(scorer: TripleScorer, table: pl.DataFrame) -> list[Score]:
+    task = scorer.method_.task
+    ids = task.revision.snapshot.ids(list({*table["entity"], *table["type"]}))
+    nodes = {node.iri: node for node in nodes_of(task.revision, ids)}
+    is_type = dict(zip(nodes, np.isin(ids, task.types).tolist(), strict=True))
     return [
-        Score.model_validate(row | {"entity": nodes[row["entity"]], "type": nodes[row["type"]]})
+        Score(
+            **row
+            | {
+                "entity": nodes[row["entity"]],
+                "type": nodes[row["type"]],
+                "is_type": is_type[row["type"]],
+            }
+        )
         for row in table.rows(named=True)
     ]

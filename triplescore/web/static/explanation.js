@@ -26,11 +26,7 @@ function summary(why) {
     h("div", { class: "score" }, h("b", {}, why.score), `of ${TOP}`),
     h("div", {},
       h("h2", {}, `${why.entity}: `, h("a", { href: why.typeUrl }, why.type)),
-      note(`${asA(why.relation)}. Expected ${estimate(why)}.`,
-        !why.is_stored && " The store does not hold this pair.",
-        why.chance_true != null && why.chance_true < 0.95 &&
-          ` The chance that it is true at all is ${Math.round(100 * why.chance_true)}%.`,
-        !why.has_evidence && " There is no evidence on this entity, so the score is a default.")),
+      note(`${asA(why.relation)}. Expected ${estimate(why)}.`)),
     why.distribution && distribution(why.distribution, why.score));
 }
 
@@ -52,7 +48,11 @@ function reasons(all) {
 
 const features = (all) =>
   h("ul", { class: "features" }, all.map((one) =>
-    h("li", {}, h("b", {}, signed(one.weight, 3)), code(one.feature), h("small", {}, `× ${number(one.count)}`))));
+    h("li", {}, h("b", {}, signed(one.weight, 3)), code(one.feature), one.count !== 1 && h("small", {}, `× ${number(one.count)}`))));
+
+const rules = (all) =>
+  h("ul", { class: "plain" }, all.map(({ text, weight }) =>
+    h("li", {}, h("b", {}, weight > 0 ? "For: " : "Against: "), text)));
 
 function paths(why, pair) {
   // Each kind of path gets one example before any gets a second.
@@ -79,11 +79,14 @@ function sentences({ trigger, words }) {
 export function explanation(why, pair) {
   return [
     summary({ ...why, typeUrl: href("type", { name: pair.type, relation: why.relation }) }),
-    h("div", { class: "columns" },
-      section("Votes", h("ul", { class: "meters" }, why.votes.map(vote))),
-      why.reasons?.length > 0 && section("What moved the score", reasons(why.reasons))),
+    h("ul", { class: "plain" }, why.sentences.map((sentence) => h("li", {}, sentence))),
     section("Paths", paths(why, pair)),
     section("Sentences", sentences(why)),
-    why.facts.length > 0 && section("Facts", features(why.facts)),
+    why.fact?.rules.length > 0 && section("Is it true?", rules(why.fact.rules)),
+    h("details", {}, h("summary", {}, "How the model got there"),
+      h("div", { class: "columns" },
+        section("Votes", h("ul", { class: "meters" }, why.votes.map(vote))),
+        why.reasons?.length > 0 && section("What moved the score", reasons(why.reasons))),
+      why.facts.length > 0 && section("Facts", features(why.facts))),
   ];
 }

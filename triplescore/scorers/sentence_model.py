@@ -1,4 +1,4 @@
-"""Similarity of an entity and a type under the sentence model all-MiniLM-L6-v2. Optional."""
+"""A sentence model in ONNX form, from the Hugging Face hub or from a folder."""
 
 from __future__ import annotations
 
@@ -11,12 +11,10 @@ from typing import Any
 import numpy as np
 
 from kb import InputError, spread
-from kb.store import Scope
-from triplescore.candidates import Candidates
-from triplescore.task import Task
 
 HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _NEEDS_EXTRA = "Embeddings need an extra: pip install '.[embeddings]'."
+MULTILINGUAL_HUB_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MAX_TOKENS = 96
 _TEXTS_PER_JOB = 100
 _FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -25,7 +23,8 @@ _FILES = ("tokenizer.json", "onnx/model.onnx")
 class SentenceModel:
     """The model in `folder`, or without one from the Hugging Face hub, which keeps a copy."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, language: str) -> None:
+        self._name = HUB_MODEL if language.partition("-")[0] == "en" else MULTILINGUAL_HUB_MODEL
         self._folder = folder
         # A file from the hub resolves to a name that is made from its content.
         self.key = [(str(path.resolve()), path.stat().st_mtime_ns) for path in self._files()]
@@ -35,19 +34,19 @@ class SentenceModel:
             try:
                 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-                kept = {name: try_to_load_from_cache(HUB_MODEL, name) for name in _FILES}
-                return [Path(kept[name] or hf_hub_download(HUB_MODEL, name)) for name in _FILES]
+                kept = {name: try_to_load_from_cache(self._name, name) for name in _FILES}
+                return [Path(kept[name] or hf_hub_download(self._name, name)) for name in _FILES]
             except ImportError:
                 raise InputError(_NEEDS_EXTRA) from None
             except Exception as error:  # the hub's client raises many kinds
-                problem = f"{HUB_MODEL} could not be downloaded ({error})."
+                problem = f"{self._name} could not be downloaded ({error})."
                 raise InputError(f"{problem} Give --embeddings a folder that holds it.") from None
         found = []
         for name in _FILES:
             places = [self._folder / name, self._folder / Path(name).name]
             found += [path for path in places if path.is_file()][:1]
         if len(found) < len(_FILES):
-            problem = f"expected tokenizer.json and model.onnx of {HUB_MODEL}. Or give `hub`."
+            problem = f"expected tokenizer.json and model.onnx of {self._name}. Or give `hub`."
             raise InputError.at(self._folder, None, problem)
         return found
 
@@ -78,32 +77,11 @@ class SentenceModel:
         def embed_one(text: str) -> np.ndarray:
             ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
             feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-            vector = session.run(None, feed)[0][0].mean(axis=0)
+            vector = session.run(None, {one.name: feed[one.name] for one in session.get_inputs()})[
+                0
+            ][0].mean(axis=0)
             return vector / np.linalg.norm(vector)
 
         jobs = [texts[at : at + _TEXTS_PER_JOB] for at in range(0, len(texts), _TEXTS_PER_JOB)]
         done = spread(lambda job: list(map(embed_one, job)), jobs, "Embedding")
         return np.array(list(chain.from_iterable(done)))
-
-
-def embedding_similarity(task: Task, model: SentenceModel, candidates: Candidates) -> np.ndarray:
-    """The cosine of the type's label with the entity's description, or else with its name."""
-
-    def compute() -> dict[str, np.ndarray]:
-        names = task.revision.names
-        entities, entity_rows = np.unique(candidates.entities, return_inverse=True)
-        texts = zip(names.descriptions(entities), names.labels(entities), strict=True)
-        vectors = model.embed([description or name for description, name in texts])
-        by_type = candidates.by_type()
-        labels = model.embed(names.labels([type for type, _ in by_type]))
-        similarity = np.zeros(len(candidates))
-        for (_, rows), label in zip(by_type, labels, strict=True):
-            similarity[rows] = (vectors[entity_rows[rows]] * label).sum(axis=1)
-        return {"similarity": similarity}
-
-    if not len(candidates):
-        return np.zeros(0)
-    # Embedding every entity takes minutes, so only what is asked for is done, and then kept.
-    key = (model.key, candidates.fingerprint())
-    size = "many" if len(candidates) > 100 else "few"
-    return task.arrays(f"embeddings/{size}", key, compute, Scope.GRAPH)["similarity"]

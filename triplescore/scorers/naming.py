@@ -1,0 +1,184 @@
+"""How an entity's description, and the qualifier in its name, name each of its types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.special import logit
+
+from kb.store import Scope
+from kb.text import split_words
+from triplescore.candidates import Candidates, pair_keys
+from triplescore.evidence import Observations, Signals
+from triplescore.scorers.base import Case, Scorer, Statement, listing
+from triplescore.scorers.type_means import TypeMeans
+from triplescore.triggers import PAPER_KINDS, lexicon_key
+from triplescore.triggers.mentions import find_mentions, find_types, is_described
+
+# "German-born" and "of German descent" say where someone came from, more than what they are.
+_ORIGIN = r"^[- ](born|descent|origin|ancestry|extraction|heritage)\b"
+# How surely each kind of trigger word means the type.
+_SURENESS = {
+    "name": 1.0,
+    "synonym": 1.0,
+    "hyponym": 0.7,
+    "narrower": 0.7,
+    "broader": 0.3,
+    "related": 0.7,
+}
+# A mention this many characters, or a word this many words, into a description counts half.
+_HALF_WAY, _HALF_WAY_WORDS = 150, 20
+# Descriptions that name this share of a relation's stored pairs tend to name types.
+_TELLING_RATE = 0.15
+_SUREST = 0.02
+
+
+class Naming(Scorer):
+    name = "naming"
+    position = 1
+    scope = Scope.GRAPH
+    compares_types = True
+    fallbacks = ("usually_named",)
+
+    @property
+    def key(self) -> object:
+        return lexicon_key()
+
+    @cached_property
+    def _of_stored(self) -> Observations:
+        return self.kept("mentions", lambda: self._mentions(self.task.stored))
+
+    @cached_property
+    def _means(self) -> list[TypeMeans]:
+        # Only where an entity has several types does naming one show that it matters.
+        found, sole = self._of_stored, np.where(self.task.is_sole, np.nan, 0)
+        is_named = np.sign(found["mentions"])
+        first = np.floor(found[self.name])
+        return [
+            TypeMeans(self.task, values) for values in (first + sole, is_named + sole, is_named)
+        ]
+
+    def observe(self, candidates: Candidates) -> Observations:
+        found = self._of_stored if candidates is self.task.stored else self._mentions(candidates)
+        first, named, all_named = self._means
+        telling = min(all_named.overall / _TELLING_RATE, 1)
+        usual = {"usually_first": first.of(candidates), "usually_named": named.of(candidates)}
+        usual = {name: logit(values.clip(_SUREST, 1 - _SUREST)) for name, values in usual.items()}
+        return found | usual | {"telling": telling * ~np.isnan(found[self.name])}
+
+    def signals(self, observed: Observations, candidates: Candidates) -> Signals:
+        return {
+            "naming_order": observed[self.name],
+            "in_first_sentence": candidates.behind_best(observed["in_first_sentence"]),
+            "mentions": observed["mentions"],
+            "label_words": candidates.above_mean(observed["label_words"]),
+            "in_qualifier": candidates.above_mean(observed["in_qualifier"]),
+            "usually_first": candidates.above_mean(observed["usually_first"]),
+            "usually_named": observed["usually_named"],
+        }
+
+    def answers(self, observed: Observations) -> np.ndarray:
+        return super().answers(observed) | ~np.isnan(observed["in_qualifier"])
+
+    def _mentions(self, candidates: Candidates) -> Observations:
+        task, count = self.task, len(candidates)
+        found = find_mentions(task, candidates).drop_nulls("row")
+        named = found.filter(pl.col("kind").is_in(PAPER_KINDS))
+        texts = pl.Series(
+            task.revision.names.descriptions(named["entity"].to_numpy()), dtype=pl.String
+        )
+        is_origin = pl.lit(texts).str.slice(pl.col("end"), 12).str.contains(_ORIGIN)
+        # An origin counts as named after all else in its description.
+        first = named.select("row", place=pl.col("start") + is_origin * texts.str.len_chars())
+        place = np.full(count, np.inf)
+        np.minimum.at(place, first["row"].to_numpy(), first["place"].to_numpy())
+        rows, others = candidates.rivals()
+        earlier = np.bincount(rows, place[others] < place[rows], count)
+        sureness = found["kind"].replace_strict(_SURENESS, return_dtype=pl.Float64).to_numpy()
+        weights, rows = (
+            sureness / (1 + found["start"].to_numpy() / _HALF_WAY),
+            found["row"].to_numpy(),
+        )
+        told = {
+            self.name: np.isfinite(place) / (1 + earlier),
+            "in_first_sentence": np.bincount(rows, found["in_first"].to_numpy(), count) > 0,
+            "mentions": np.log1p(2 * np.bincount(rows, weights, count)),
+            "label_words": self._label_words(candidates),
+        }
+        described = is_described(task, candidates.entities)
+        told = {name: np.where(described, values, np.nan) for name, values in told.items()}
+        return told | {"in_qualifier": self._in_qualifier(candidates)}
+
+    def _label_words(self, candidates: Candidates) -> np.ndarray:
+        """How early and often a description uses the words that set a label apart."""
+        names, entities = self.task.revision.names, np.unique(candidates.entities)
+
+        def words_of(nodes: np.ndarray, texts: Sequence[str | None], column: str) -> pl.DataFrame:
+            return split_words(
+                pl.DataFrame({column: nodes, "word": texts}, {column: pl.Int32, "word": pl.String})
+            )
+
+        types = np.union1d(self.task.types, candidates.types)
+        is_known = pl.col("type").is_in(pl.Series(self.task.types).implode())
+        labels = words_of(types, names.labels(types), "type").with_columns(
+            rarity=1 / (is_known.sum().over("word") + ~is_known)
+        )
+        labels = labels.with_columns(pl.col("rarity") / pl.col("rarity").sum().over("type"))
+        used = words_of(entities, names.descriptions(entities), "entity")
+        used = used.with_columns(
+            early=1 / (1 + pl.int_range(pl.len()).over("entity") / _HALF_WAY_WORDS)
+        )
+        pairs = pl.DataFrame({"entity": candidates.entities, "type": candidates.types}).cast(
+            pl.Int32
+        )
+        hits = pairs.with_row_index().join(labels, on="type").join(used, on=["entity", "word"])
+        hits = hits.select("index", weight=pl.col("rarity") * pl.col("early")).sort(pl.all())
+        return np.log1p(3 * np.bincount(hits["index"], hits["weight"], len(candidates)))
+
+    def _in_qualifier(self, candidates: Candidates) -> np.ndarray:
+        """Whether the type is what tells the entity from its namesakes, as in "Sam Lee (actor)"."""
+        entities = np.unique(candidates.entities)
+        labels = pl.Series(self.task.revision.names.labels(entities), dtype=pl.String)
+        qualifiers = labels.str.extract(r"\(([^()]+)\)$").fill_null("")
+        found = find_types(self.task, qualifiers.to_list(), candidates.types)
+        keys = pair_keys(entities[found["text"].to_numpy()], found["type"].to_numpy())
+        is_named = np.isin(pair_keys(candidates.entities, candidates.types), keys)
+        return np.where(np.isin(candidates.entities, keys >> 32), is_named, np.nan)
+
+    def statements(self, case: Case) -> Iterator[Statement]:
+        order, row = case.observed[self.name], case.row
+        if case.observed["in_qualifier"][row] == 1:
+            yield Statement(f"The name itself says {case.label}.", True)
+        if np.isnan(order[row]):
+            return
+        found = find_mentions(
+            self.task, Candidates.by_entity(np.array([case.entity]), case.types[[row]])
+        )
+        found = found.drop_nulls("row").sort(~pl.col("kind").is_in(PAPER_KINDS), "start")
+        ahead = [
+            case.labels[at] for at in np.argsort(-order, kind="stable") if order[at] > order[row]
+        ][:3]
+        if found.is_empty():
+            if ahead:
+                yield Statement(
+                    f"The description names {listing(ahead)}, but not {case.label}.", False
+                )
+            return
+        text = self.task.revision.names.descriptions([case.entity])[0] or ""
+        word = text[found["start"][0] : found["end"][0]]
+        if not order[row]:
+            yield Statement(f'The description says "{word}", which hints at {case.label}.', True)
+        elif not ahead:
+            yield Statement(f'The description says "{word}"{" first" * (len(order) > 1)}.', True)
+        elif found["in_first"][0]:
+            yield Statement(
+                f'The description\'s first sentence says "{word}", after {listing(ahead)}.',
+                len(ahead) < 3,
+            )
+        else:
+            yield Statement(
+                f'The description says "{word}" only later, after {listing(ahead)}.', False
+            )

@@ -1,0 +1,179 @@
+"""What the scorers that learn from traits share: how far a kind of trait points to each type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from kb import one_blas_thread
+from kb.arrays import owners, positions
+from kb.learn import fit_targets
+from kb.store import Arrays
+from triplescore.candidates import Candidates, pair_keys
+from triplescore.facts.model import FactModel, fact_model
+from triplescore.facts.rules import cautious_weight
+from triplescore.facts.traits import Trait
+from triplescore.scorers.base import Scorer
+
+_COLUMNS = 3_000
+_TRAINING_ENTITIES = 40_000
+# Rows are scaled to this length. The intercept's column is far longer, so it is hardly penalised.
+_ROW_LENGTH, _INTERCEPT = 4.5, 10.0
+_PAIRS_AT_ONCE = 50_000
+# A trait is worth telling if it doubles the odds, and does so nearly as much as for any rival.
+_CLEAR, _NEAR_BEST = np.log(2), 0.6
+
+
+class Pointer(NamedTuple):
+    """Of the `others` with the trait, `agreeing` have the type. `weight` is as for a rule."""
+
+    trait: Trait
+    agreeing: int
+    others: int
+    weight: float
+
+
+class TraitScorer(Scorer):
+    """It reads the traits of one `source` from the table of the facts model."""
+
+    source: ClassVar[str]
+    compares_types = True
+
+    @cached_property
+    def facts(self) -> FactModel:
+        return fact_model(self.task, self.queries)
+
+    @property
+    def key(self) -> object:
+        return self.facts.table.key
+
+    def traits(self, entities: np.ndarray) -> sparse.csr_array:
+        return self.facts.table.rows(entities)[:, self.facts.table.columns_of(self.source)]
+
+    def regress(
+        self,
+        name: str,
+        rows_of: Callable[[np.ndarray], sparse.csr_array],
+        candidates: Candidates,
+        penalty: float,
+    ) -> np.ndarray:
+        """The chance of each type from these rows alone, by a model that never saw the entity."""
+        task, table = self.task, self.facts.table
+
+        def scaled(rows: sparse.csr_array, model: Arrays) -> sparse.csr_array:
+            rows = rows[:, model["columns"]] * model["rarity"]
+            lengths = np.sqrt(rows.multiply(rows).sum(axis=1))[:, None]
+            parts = rows * (_ROW_LENGTH / np.maximum(lengths, 1e-6)), (lengths > 0) * _INTERCEPT
+            return sparse.hstack(parts, "csr", np.float32)
+
+        def train() -> Arrays:
+            entities = np.sort(task.random(name).permutation(table.entities)[:_TRAINING_ENTITIES])
+            rows = rows_of(entities)
+            uses = np.bincount(rows.indices, minlength=rows.shape[1])
+            columns = np.argsort(-uses, kind="stable")[:_COLUMNS]
+            columns = np.sort(columns[uses[columns] >= 2])
+            rarity = np.log(np.count_nonzero(np.diff(rows.indptr)) / uses[columns] + 0.1)
+            model = {"entities": entities, "columns": columns, "rarity": rarity}
+            held = table.rows(entities)[:, : len(table.values)]
+            with one_blas_thread():
+                weights, leverages = fit_targets(scaled(rows, model), held, penalty)
+            return model | {"weights": weights, "leverages": leverages}
+
+        if name not in self._models:
+            self._models[name] = self.kept(name, train)
+        model = self._models[name]
+        entities, places = np.unique(candidates.entities, return_inverse=True)
+        rows, types = scaled(rows_of(entities), model), positions(table.values, candidates.types)
+        found = np.zeros(len(candidates))
+        for start in range(0, len(found), _PAIRS_AT_ONCE):
+            part = slice(start, start + _PAIRS_AT_ONCE)
+            own = rows[places[part]]
+            pair_of = owners(np.diff(own.indptr))
+            cells = own.data * model["weights"][own.indices, types[part][pair_of]]
+            found[part] = np.bincount(pair_of, cells, own.shape[0]) * (types[part] >= 0)
+        leverage = np.append(model["leverages"], 0)[
+            positions(model["entities"], candidates.entities)
+        ]
+        is_held = positions(task.graph_keys, pair_keys(candidates.entities, candidates.types)) >= 0
+        return np.where(
+            np.diff(rows.indptr)[places] > 0, (found - leverage * is_held) / (1 - leverage), np.nan
+        )
+
+    @cached_property
+    def _models(self) -> dict[str, Arrays]:
+        return {}
+
+    def _weights(self, candidates: Candidates) -> tuple[np.ndarray, ...]:
+        """For each pair and each of its entity's traits: row, column, agreeing, others, weight."""
+        table, (entities, types) = self.facts.table, (candidates.entities, candidates.types)
+        own, rows = table.columns_of(self.source), table.rows(entities)
+        rows.data = rows.data * (
+            (rows.indices < len(table.values))
+            | (rows.indices >= own.start) & (rows.indices < own.stop)
+        )
+        rows.eliminate_zeros()
+        cases = table.associations.cases(rows, *table.asking(entities, types, types))
+        usual = self._usual[positions(table.values, types)]
+        found = cases.rows, cases.columns, cases.agreeing, cases.others
+        row, column, agreeing, others = (field[cases.columns >= own.start] for field in found)
+        return (
+            row,
+            column,
+            agreeing,
+            others,
+            np.maximum(cautious_weight(agreeing, others, usual[row]), 0),
+        )
+
+    @cached_property
+    def _usual(self) -> np.ndarray:
+        """The share of each value, and last of any other, among entities with such traits."""
+
+        def count() -> Arrays:
+            table = self.facts.table
+            has = np.diff(self.traits(table.entities).indptr) > 0
+            held = table.rows(table.entities[has])[:, : len(table.values)].sum(axis=0)
+            return {"usual": (np.append(held, 0) + 0.5) / (has.sum() + 1)}
+
+        return self.kept("usual", count)["usual"]
+
+    def shares(self, candidates: Candidates) -> np.ndarray:
+        """Each type's share, if each trait is dealt among its entity's types as it points."""
+        parts, groups = [np.zeros(0)], np.arange(len(candidates.sizes))
+        for some in np.array_split(groups, len(candidates) // _PAIRS_AT_ONCE + 1):
+            part = candidates.take(some)[0]
+            rows, columns, _, _, weights = self._weights(part)
+            cells = np.unique(part.groups[rows] << 32 | columns, return_inverse=True)[1]
+            dealt = weights**2 / (np.bincount(cells, weights**2)[cells] + 1)
+            total = np.bincount(rows, dealt, len(part)) + 0.1
+            parts.append(
+                np.where(
+                    part.total(np.bincount(rows, minlength=len(part))) > 0,
+                    total / part.total(total),
+                    np.nan,
+                )
+            )
+        return np.concatenate(parts)
+
+    def pointers(self, entity: int, types: np.ndarray, row: int, count: int) -> list[Pointer]:
+        """The traits that point most to one of some types, and not more to another of them."""
+        group = Candidates(np.full(len(types), entity), types, np.array([0, len(types)]))
+        rows, columns, agreeing, others, weights = self._weights(group)
+        strongest = np.zeros(columns.max(initial=0) + 1)
+        np.maximum.at(strongest, columns, weights)
+        own = np.flatnonzero(
+            (rows == row) & (weights > _CLEAR) & (weights >= _NEAR_BEST * strongest[columns])
+        )
+        own = own[np.argsort(-(weights * np.sqrt(agreeing / others))[own], kind="stable")][
+            : 4 * count
+        ]
+        table = self.facts.table
+        traits = table.traits.named(table.arrays, entity, columns[own] - len(table.values))
+        found: dict[Trait, Pointer] = {}
+        for at, trait in zip(own, traits, strict=True):
+            pointer = Pointer(trait, int(agreeing[at]), int(others[at]), float(weights[at]))
+            found.setdefault(trait._replace(test=None), pointer)
+        return list(found.values())[:count]
