@@ -37,12 +37,14 @@ class Wording:
     def counted(self, predicate: str, backwards: bool, number: str) -> str:
         """The same for several edges, such as "acted in 31 films"."""
         template = self._template(predicate, backwards)
-        # A noun just before the slot would be said twice: "has genre 3 genres".
-        if match := re.fullmatch(r"has (.*) \{(.*)\}", template):
-            if match[2].startswith(match[1].rpartition(" ")[2][:-1]):
-                return f"has {number} {match[2]}"
-            if not _PREPOSITION.search(match[1]):
-                return f"has {number} values of {match[1]}"
+        # A noun just before the slot would be said twice: "held the title 3 titles".
+        match = re.fullmatch(r"(\w+ .*?)(?:the .*?)?(\w+) \{(.+)\}", template)
+        if match and len(match[2]) > 3 and match[3].startswith(match[2][:-1]):
+            return f"{match[1]}{number} {match[3]}"
+        if (match := re.fullmatch(r"has (.*) \{.*\}", template)) and not _PREPOSITION.search(
+            match[1]
+        ):
+            return f"has {number} values of {match[1]}"
         return _SLOT.sub(lambda slot: f"{number} {slot[1] or 'others'}", template, count=1)
 
     def _template(self, predicate: str, backwards: bool) -> str:

@@ -61,10 +61,8 @@ def condition_of(
     if len(steps) == 1 and plan.key_nodes:
         pattern = pattern[:1]
     if test and not plan.key_nodes and not plan.is_pair:
-        inner = " ".join(pattern)
-        pattern = [
-            f"{{ SELECT ?entity {{ {inner} }} GROUP BY ?entity HAVING(COUNT(*) {test[0]} {test[1]:g}) }}"
-        ]
+        inner, having = " ".join(pattern), f"HAVING(COUNT(*) {test[0]} {test[1]:g})"
+        pattern = [f"{{ SELECT ?entity {{ {inner} }} GROUP BY ?entity {having} }}"]
         words = wording.counted(*steps[-1], amount)
     elif end == "?end":
         words = wording.counted(*steps[-1], "one or more")

@@ -108,8 +108,7 @@ class Best(Method[Combiner]):
     def complete(self, evidence: Evidence) -> Evidence:
         """Add the combiner's `inputs`, and the chance that each pair is `true` at all."""
         observed = evidence.observed
-        # A pair that someone only asks about lies between one that is claimed and any that is
-        # missing.
+        # A pair that is only asked about lies between one that is claimed and any missing one.
         unstored = expit((observed["stated"] + observed["facts"]) / 2)
         true = np.where(
             evidence.is_stored, expit(observed["stated"] + np.log(_STORED_ODDS)), unstored
@@ -174,7 +173,8 @@ class Best(Method[Combiner]):
 
     def account(self, evidence: Evidence, case: Case) -> dict[str, Any]:
         (row,), observed = evidence.asked, evidence.observed
-        pulls = {name: float(values[row]) for name, values in self._pulls(evidence).items()}
+        all_pulls = self._pulls(evidence)
+        pulls = {name: float(values[row]) for name, values in all_pulls.items()}
         answering = [scorer for scorer in self.scorers if scorer.answers(observed)[row]]
         offset = self.fitted.offsets_of(evidence.candidates.types[evidence.asked]).item()
         weights = {_RIVALS: pulls[_RIVALS], "human scores of this type": offset}
@@ -182,7 +182,7 @@ class Best(Method[Combiner]):
         fact = explain_fact(fact_model(self.task, self.queries), case.entity, case.types[case.row])
         verdict = self.judge(evidence, self.fitted)
         return {
-            "sentences": sentences_for(case, verdict, answering, fact),
+            "sentences": sentences_for(case, verdict, answering, all_pulls, fact),
             "distribution": _distributions(evidence, self.fitted)[1][row].tolist(),
             "chance_true": float(observed["true"][row]),
             "reasons": [

@@ -36,6 +36,8 @@ class Statement(NamedTuple):
 
     text: str
     is_for: bool
+    rival: int | None = None
+    """The row of a type that it speaks for instead. It is told only if that type is ahead."""
 
 
 class Case(NamedTuple):
@@ -74,6 +76,8 @@ class Scorer(ABC):
     """Whether it observes only the pairs that are asked about, not all stored ones."""
     fallbacks: ClassVar[tuple[str, ...]] = ()
     """Its signals that count only as far as no description tells the entity's types apart."""
+    gist: ClassVar[str] = ""
+    """What it goes by, for a sentence that goes on "... Actor better than the other types"."""
     # For `bokchoy`, where a relation's profile is silent: the paper's settings for professions.
     default_mapping: ClassVar[str] = "mapscale"
     default_weight: ClassVar[float] = 0.7

@@ -18,12 +18,15 @@ from triplescore.triggers.mentions import first_sentence_ends
 
 # A word this many words into the first sentence counts half.
 _HALF_WAY = 6
+# Among a description's many words, some go with a type a few times by chance.
+_LEAST_AGREEING = 10
 _PENALTY, _FIRST_SENTENCE_PENALTY = 30.0, 20.0
 
 
 class DescriptionWords(TraitScorer):
     name = "description_words"
     position = 2
+    gist = "Taken together, the description's words suit"
     source = "description"
 
     def observe(self, candidates: Candidates) -> Observations:
@@ -80,7 +83,7 @@ class DescriptionWords(TraitScorer):
             and not case.observed["naming"][case.row]
         ):
             for trait, agreeing, others, _ in self.pointers(case.entity, case.types, case.row, 1):
-                if 2 * agreeing > others:
+                if agreeing >= max(others / 2, _LEAST_AGREEING):
                     text = (
                         f'The description says "{trait.key}": {agreeing:,} of {others:,} others '
                         f"so described have {case.label}."

@@ -22,6 +22,7 @@ _SAMPLE = 300
 class Embeddings(Scorer):
     name = "embeddings"
     position = 8
+    gist = "The description's meaning suits"
     scope = Scope.GRAPH
     is_costly = True
     fallbacks = ("embeddings_alone",)

@@ -14,13 +14,14 @@ from triplescore.facts.model import FactModel, fact_model
 from triplescore.facts.rules import Reasons, Rule
 from triplescore.scorers.base import Case, GraphClue, Scorer, Statement
 
-# A path is worth telling if it makes a fact this many times likelier.
-_CLEAR = np.log(4)
+# A path is worth telling if it makes a fact this many times likelier. A longer one must do more.
+_CLEAR_EDGE, _CLEAR_PATH = np.log(4), np.log(25)
 
 
 class Facts(Scorer):
     name = "facts"
     position = 6
+    gist = "What entities like {name} have suits"
     always_answers = True
     fallbacks = ("stated", "stated_lead", "by_other_types")
 
@@ -60,7 +61,7 @@ class Facts(Scorer):
 
     def statements(self, case: Case) -> Iterator[Statement]:
         for rule, path in self._links(case.entity, case.types[case.row])[:1]:
-            if rule.weight > _CLEAR:
+            if rule.weight > (_CLEAR_PATH if path and len(path.steps) > 1 else _CLEAR_EDGE):
                 yield Statement(
                     f"{case.name} {path.words(self.task.revision) if path else rule.condition}.",
                     True,

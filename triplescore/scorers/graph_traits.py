@@ -18,6 +18,7 @@ _PENALTY = 60.0
 class GraphTraits(TraitScorer):
     name = "graph_traits"
     position = 5
+    gist = "Taken together, the facts about {name} suit"
     source = "graph"
     fallbacks = ("share_of_traits",)
 
@@ -40,13 +41,10 @@ class GraphTraits(TraitScorer):
         rival = int(shares.argmax())
         if shares[rival] > 2 * shares[case.row]:
             for pointer in self.pointers(case.entity, case.types, rival, 1):
-                lead = (
-                    "The graph says more for"
-                    if own
-                    else f"No fact in the graph singles out {case.label}; it points to"
-                )
-                told = self._told(case.entity, pointer, case.labels[rival])
-                yield Statement(f"{lead} {case.labels[rival]}: {case.name} {told}.", False)
+                if pointer.trait.key not in {one.trait.key for one in own}:
+                    told = self._told(case.entity, pointer, case.labels[rival])
+                    text = f"The graph says more for {case.labels[rival]}: {case.name} {told}."
+                    yield Statement(text, False, rival)
 
     def _told(self, entity: int, pointer: Pointer, label: str) -> str:
         counts = f"{pointer.agreeing:,} of {pointer.others:,} others like that have {label}"

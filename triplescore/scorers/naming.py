@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from kb.store import Scope
+from kb.store import Arrays, Scope
 from kb.text import split_words
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.evidence import Observations, Signals
 from triplescore.scorers.base import Case, Scorer, Statement, listing
 from triplescore.scorers.type_means import TypeMeans
 from triplescore.triggers import PAPER_KINDS, lexicon_key
+from triplescore.triggers.learned import find_learned, learn_triggers
 from triplescore.triggers.mentions import find_mentions, find_types, is_described
 
 # "German-born" and "of German descent" say where someone came from, more than what they are.
@@ -28,7 +29,9 @@ _SURENESS = {
     "narrower": 0.7,
     "broader": 0.3,
     "related": 0.7,
+    "learned": 0.7,
 }
+_NAMES_IT = pl.col("kind").is_in([*PAPER_KINDS, "learned"])
 # A mention this many characters, or a word this many words, into a description counts half.
 _HALF_WAY, _HALF_WAY_WORDS = 150, 20
 # Descriptions that name this share of a relation's stored pairs tend to name types.
@@ -83,10 +86,29 @@ class Naming(Scorer):
     def answers(self, observed: Observations) -> np.ndarray:
         return super().answers(observed) | ~np.isnan(observed["in_qualifier"])
 
+    @cached_property
+    def _in_stored(self) -> pl.DataFrame:
+        return find_mentions(self.task, self.task.stored)
+
+    @cached_property
+    def _learned(self) -> Arrays:
+        return self.kept(
+            "learned", lambda: learn_triggers(self.task, self._in_stored.filter(_NAMES_IT))
+        )
+
+    def _find(self, candidates: Candidates) -> pl.DataFrame:
+        """The mentions of the candidates, by the lexicon and by learned words."""
+        task = self.task
+        known = self._in_stored if candidates is task.stored else find_mentions(task, candidates)
+        learned = find_learned(task, self._learned, candidates, known.filter(_NAMES_IT))
+        # A learned word only stands in where the first sentence has no proper name for the type.
+        learned = learned.join(known.filter(_NAMES_IT, "in_first"), on="row", how="anti")
+        return pl.concat([known.drop_nulls("row"), learned], how="diagonal_relaxed")
+
     def _mentions(self, candidates: Candidates) -> Observations:
         task, count = self.task, len(candidates)
-        found = find_mentions(task, candidates).drop_nulls("row")
-        named = found.filter(pl.col("kind").is_in(PAPER_KINDS))
+        found = self._find(candidates)
+        named = found.filter(_NAMES_IT)
         texts = pl.Series(
             task.revision.names.descriptions(named["entity"].to_numpy()), dtype=pl.String
         )
@@ -154,31 +176,33 @@ class Naming(Scorer):
             yield Statement(f"The name itself says {case.label}.", True)
         if np.isnan(order[row]):
             return
-        found = find_mentions(
-            self.task, Candidates.by_entity(np.array([case.entity]), case.types[[row]])
-        )
-        found = found.drop_nulls("row").sort(~pl.col("kind").is_in(PAPER_KINDS), "start")
+        size = len(case.types)
+        found = self._find(Candidates(np.full(size, case.entity), case.types, np.array([0, size])))
+        own, rest = found.filter(row=row), found.filter(pl.col("row") != row)
+        # "actor" is no sign of Voice Actor in someone who is an Actor too.
+        own = own.filter(_NAMES_IT | ~pl.col("start").is_in(rest["start"].implode()))
         ahead = [
             case.labels[at] for at in np.argsort(-order, kind="stable") if order[at] > order[row]
         ][:3]
-        if found.is_empty():
+        if own.is_empty():
             if ahead:
                 yield Statement(
-                    f"The description names {listing(ahead)}, but not {case.label}.", False
+                    f"The description speaks of {listing(ahead)}, but not of {case.label}.", False
                 )
             return
+        first = own.sort(~_NAMES_IT, "start").row(0, named=True)
         text = self.task.revision.names.descriptions([case.entity])[0] or ""
-        word = text[found["start"][0] : found["end"][0]]
-        if not order[row]:
-            yield Statement(f'The description says "{word}", which hints at {case.label}.', True)
+        says = f'says "{text[first["start"] : first["end"]]}"'
+        if first["kind"] == "learned":
+            counts = f"{first['agreeing']:,} of {first['cases']:,} that open so have {case.label}"
+            yield Statement(f"The description {says} before any type ({counts}).", True)
+        elif not order[row]:
+            yield Statement(f"The description {says}, which hints at {case.label}.", True)
         elif not ahead:
-            yield Statement(f'The description says "{word}"{" first" * (len(order) > 1)}.', True)
-        elif found["in_first"][0]:
-            yield Statement(
-                f'The description\'s first sentence says "{word}", after {listing(ahead)}.',
-                len(ahead) < 3,
-            )
+            is_first = size > 1 and not (rest["start"] < first["start"]).any()
+            yield Statement(f"The description {says}{' first' * is_first}.", True)
+        elif first["in_first"]:
+            text = f"The description's first sentence {says}, after {listing(ahead)}."
+            yield Statement(text, len(ahead) < 3)
         else:
-            yield Statement(
-                f'The description says "{word}" only later, after {listing(ahead)}.', False
-            )
+            yield Statement(f"The description {says} only later, after {listing(ahead)}.", False)

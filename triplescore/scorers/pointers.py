@@ -26,6 +26,8 @@ _ROW_LENGTH, _INTERCEPT = 4.5, 10.0
 _PAIRS_AT_ONCE = 50_000
 # A trait is worth telling if it doubles the odds, and does so nearly as much as for any rival.
 _CLEAR, _NEAR_BEST = np.log(2), 0.6
+# Fewer cases, or a smaller share of those with the trait, would not convince a reader.
+_LEAST_AGREEING, _LEAST_SHARE = 4, 1 / 3
 
 
 class Pointer(NamedTuple):
@@ -164,9 +166,9 @@ class TraitScorer(Scorer):
         rows, columns, agreeing, others, weights = self._weights(group)
         strongest = np.zeros(columns.max(initial=0) + 1)
         np.maximum.at(strongest, columns, weights)
-        own = np.flatnonzero(
-            (rows == row) & (weights > _CLEAR) & (weights >= _NEAR_BEST * strongest[columns])
-        )
+        is_clear = weights > np.maximum(_CLEAR, _NEAR_BEST * strongest[columns])
+        is_firm = agreeing >= np.maximum(_LEAST_AGREEING, _LEAST_SHARE * others)
+        own = np.flatnonzero((rows == row) & is_clear & is_firm)
         own = own[np.argsort(-(weights * np.sqrt(agreeing / others))[own], kind="stable")][
             : 4 * count
         ]

@@ -25,6 +25,7 @@ _TOPIC_TEXTS = 30_000
 class Topics(Scorer):
     name = "topics"
     position = 4
+    gist = "What is written about {name} suits"
 
     @property
     def key(self) -> object:
@@ -41,10 +42,7 @@ class Topics(Scorer):
 
     def signals(self, observed: Observations, candidates: Candidates) -> Signals:
         lead = candidates.above_mean(observed["text_topic"])
-        return super().signals(observed, candidates) | {
-            "text_topic": lead,
-            "text_topic_alone": lead,
-        }
+        return super().signals(observed, candidates) | {"text_topic": lead}
 
     def answers(self, observed: Observations) -> np.ndarray:
         return super().answers(observed) | ~np.isnan(observed["text_topic"])

@@ -51,4 +51,4 @@ class TriggerCounts(Scorer):
                 f"Texts about {case.name} use words for {case.labels[most]} {counts[most]:,.0f} "
                 f"times, and for {case.label} {seldom}."
             )
-            yield Statement(text, False)
+            yield Statement(text, False, most)

@@ -91,28 +91,5 @@ class TypeRelations(Scorer):
         if shares.max(initial=0) >= _CONTAINS:
             at = shares.argmax()
             rival = case.labels[others[at]]
-            yield Statement(
-                (
-                    f"{rival} goes with it: {both[at]:,} of {holders[others[at]]:,} others with "
-                    f"{rival} also have {case.label}."
-                ),
-                True,
-            )
-        if (
-            size > 1
-            and not np.isnan(case.observed["stated"]).any()
-            and case.observed["stated"][case.row] < -1
-        ):
-            own = np.flatnonzero(
-                (rows == case.row)
-                & (both * len(self.task.entities) < holders[rows] * holders[others] / 2)
-            )
-            for at in own[np.argsort(-holders[others[own]], kind="stable")][:1]:
-                rival = case.labels[others[at]]
-                yield Statement(
-                    (
-                        f"It seldom goes with {rival}: {both[at]:,} of {holders[others[at]]:,} "
-                        f"others with {rival} have {case.label}."
-                    ),
-                    False,
-                )
+            counts = f"{both[at]:,} of {holders[others[at]]:,} others with {rival}"
+            yield Statement(f"It comes with {rival}: {counts} also have {case.label}.", True)

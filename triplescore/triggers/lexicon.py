@@ -24,7 +24,7 @@ _STATE = re.compile(
     r"commonwealth|union|dominion|federation) of (?:the )?"
 )
 # In "baseball player" and "rock music" it is the other word that carries the meaning.
-_LIGHT_HEADS = {"player", "music", "personnel", "performer", "person", "worker"}
+_LIGHT_HEADS = {"player", "music", "film", "personnel", "performer", "person", "worker"}
 _FEMININE = {
     "abbot": "abbess", "actor": "actress", "author": "authoress", "aviator": "aviatrix",
     "baron": "baroness", "comedian": "comedienne", "duke": "duchess", "emperor": "empress",
@@ -183,7 +183,7 @@ def _noun_phrases(key: str) -> dict[str, set[str]]:
     broader |= {tail for tail in tails if tail == head or _senses(tail)}
     if modifiers and head in _LIGHT_HEADS:
         related.add(" ".join(modifiers))
-        broader -= {"person", "personnel"}
+        broader -= _LIGHT_HEADS
     return {
         "name": {key, *_inflected([name])},
         "synonym": _inflected(variant for word in synonyms for variant in _variants(word)),

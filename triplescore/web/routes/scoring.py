@@ -91,13 +91,10 @@ def _scores(scorer: TripleScorer, table: pl.DataFrame) -> list[Score]:
     nodes = {node.iri: node for node in nodes_of(task.revision, ids)}
     is_type = dict(zip(nodes, np.isin(ids, task.types).tolist(), strict=True))
     return [
-        Score(
-            **row
-            | {
-                "entity": nodes[row["entity"]],
-                "type": nodes[row["type"]],
-                "is_type": is_type[row["type"]],
-            }
+        Score.model_validate(
+            row
+            | {end: nodes[row[end]] for end in ("entity", "type")}
+            | {"is_type": is_type[row["type"]]}
         )
         for row in table.rows(named=True)
     ]
