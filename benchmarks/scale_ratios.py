@@ -16,7 +16,6 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import PredefinedSplit
 from threadpoolctl import threadpool_limits
 
 import kb.load.transaction  # noqa: F401  (so that no timing includes an import)
@@ -138,21 +137,19 @@ def whole_load(workload: Workload) -> dict[str, Any]:
     return _ratio(ours, graph + text, "only the baseline gets the graph uncompressed")
 
 
-def _fit_liblinear(counts: sparse.csr_array, labels: np.ndarray, folds: np.ndarray) -> Any:
+def _fit_liblinear(counts: sparse.csr_array, labels: np.ndarray) -> Any:
     totals = counts.sum(axis=0)
     columns = np.argsort(-totals, kind="stable")[: word_classification.VOCABULARY]
     columns = np.sort(columns[totals[columns] > 0])
     weighting = TfidfTransformer()
-    search = LogisticRegressionCV(
-        solver="liblinear", cv=PredefinedSplit(folds), scoring="accuracy", random_state=0
-    )
+    search = LogisticRegressionCV(solver="liblinear", cv=5, scoring="accuracy", random_state=0)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         search.fit(weighting.fit_transform(counts[:, columns]), labels)
     return lambda rows: search.decision_function(weighting.transform(rows[:, columns]))
 
 
 def classification(workload: Workload) -> dict[str, Any]:
-    """The baseline is handed the rows and folds that kb drew. Both are tested on other persons."""
+    """The baseline is handed the rows that kb drew. Both are tested on other persons."""
     task = _professions(workload)
     scorer, corpus = word_classification.WordClassification(task), corpus_of(task.revision)
     sizes = {t: len(rows_with_text(corpus, task.holders(t, sole=True))) for t in task.types}
@@ -164,10 +161,11 @@ def classification(workload: Workload) -> dict[str, Any]:
         scorer.train(types[0])  # compiles
         for type in types:
             ours, model = timed(scorer.train, type)
-            rows, holders = model["trained_rows"], rows_with_text(corpus, task.holders(type))
-            baseline, decide = timed(
-                _fit_liblinear, corpus.counts[rows], np.isin(rows, holders), model["folds"]
+            (rows, labels), holders = (
+                scorer.examples(type),
+                rows_with_text(corpus, task.holders(type)),
             )
+            baseline, decide = timed(_fit_liblinear, corpus.counts[rows], labels)
             seconds += ours, baseline
             unseen = random.permutation(np.setdiff1d(rows_with_text(corpus, task.entities), rows))
             holds = np.isin(unseen, holders)
@@ -216,8 +214,8 @@ def mle(workload: Workload) -> dict[str, Any]:
     groups = np.flatnonzero(scorer.corpus.rows(task.entities) >= 0)
     sample = np.sort(np.random.default_rng(0).permutation(groups)[:MLE_PERSONS])
     candidates, _ = task.stored.take(sample)
-    scorer.score(candidates)  # trains, compiles and pages the counts in, for both sides
-    ours, shares = timed(scorer.score, candidates)
+    scorer.observe(candidates)  # trains, compiles and pages the counts in, for both sides
+    ours, shares = timed(lambda: scorer.observe(candidates)[scorer.name])
     baseline, expected = timed(_mle_loop, scorer, candidates)
     note = f"{len(sample):,} of {len(groups):,} persons; kb on all cores, the loop on one"
     same = np.allclose(shares, expected, atol=10 * mixture.TOLERANCE, equal_nan=True)

@@ -108,7 +108,7 @@ def hardware() -> str:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     return (
         f"{cores()} cores of {model[1] if model else platform.machine()}, {gigabytes(memory)}, "
-        f"{platform.method_()}, Python {platform.python_version()}"
+        f"{platform.system()}, Python {platform.python_version()}"
     )
 
 

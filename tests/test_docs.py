@@ -25,7 +25,7 @@ def run(command, folder, **environment):
 
 def test_the_tutorial_and_the_pages_that_build_on_it_run(tmp_path):
     programs = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
-    for page in ("tutorial", "scoring"):
+    for page in ("tutorial", "scoring", "checking"):
         text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
         blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
         assert blocks

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kb.query import QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 
 
 def absolute_folders(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import polars as pl
@@ -62,6 +63,12 @@ class Snapshot:
 
     def iris(self, ids: ArrayLike) -> list[str]:
         return self._nodes.map("node", node_series(ids), "iri").to_list()
+
+    def fingerprints(self, ids: np.ndarray) -> np.ndarray:
+        """A number for each node that depends on its IRI alone, whatever else is loaded."""
+        nodes, places = np.unique(ids, return_inverse=True)
+        iris = self._nodes.map("node", node_series(nodes), "iri").cast(pl.Binary)
+        return np.fromiter(map(crc32, iris), np.uint32, len(nodes))[places]
 
     def edges(self, predicate: str) -> tuple[np.ndarray, np.ndarray]:
         """The subjects and objects of a predicate's triples, sorted."""

@@ -9,11 +9,8 @@ query.
 
 from __future__ import annotations
 
-from zlib import crc32
-
 import numpy as np
 
-from kb.arrays import number
 from kb.io.files import digest
 from kb.profile import Relation
 from kb.query.prepare import prepare_query
@@ -34,10 +31,9 @@ def needs_folds(revision: Revision, query: FeatureQuery) -> bool:
 
 
 def folds_for(revision: Revision, relation: Relation, entities: np.ndarray) -> Folds:
-    nodes, rows = number(entities)
     edges, of_edge, subjects = _facts(revision, relation)
     return Folds(
-        _fold_of(revision, nodes)[rows],
+        _fold_of(revision, entities),
         revision.relations.steps(relation),
         edges,
         of_edge,
@@ -46,18 +42,16 @@ def folds_for(revision: Revision, relation: Relation, entities: np.ndarray) -> F
 
 
 def _fold_of(revision: Revision, nodes: np.ndarray) -> np.ndarray:
-    """By IRI, so that a node keeps its fold whatever else is loaded."""
-    return np.array([crc32(iri.encode()) % FOLDS for iri in revision.snapshot.iris(nodes)], np.int8)
+    return (revision.snapshot.fingerprints(nodes) % FOLDS).astype(np.int8)
 
 
 @per_revision
 def _facts(revision: Revision, relation: Relation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     def find() -> dict[str, np.ndarray]:
         entities, values = revision.relations.graph_pairs(relation).T
-        nodes, rows = number(entities)
         edges = revision.relations.own_edges(relation, entities, values).astype(np.int32)
         edges = edges[edges[:, 2] >= 0]
-        folds = _fold_of(revision, nodes)[rows][edges[:, 0]]
+        folds = _fold_of(revision, entities)[edges[:, 0]]
         return {"edges": edges[:, 1:], "folds": folds, "subjects": entities[edges[:, 0]]}
 
     name = f"folds-{digest(relation.predicate)[:8]}"

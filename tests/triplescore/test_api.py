@@ -4,12 +4,12 @@ import pickle
 import numpy as np
 import polars as pl
 import pytest
-from triplescore.best.inputs import inputs_of
 
 from kb import InputError, KnowledgeBase, QueryError, UnknownNameError
 from triplescore import TripleScorer
 from triplescore.best import shipped
 
+pytestmark = pytest.mark.filterwarnings("ignore:Germany is no profession")
 both_methods = pytest.mark.parametrize("method", ["best", "bokchoy"])
 PAIRS = [
     ("Albert Einstein", "Physicist"),
@@ -116,19 +116,18 @@ def test_own_labels_refine_best(own_copy, made_up_scores, write_rows):
     assert scorer.rank(type="Poet")["expected"].mean() < before - 1
 
 
-@pytest.mark.parametrize("embeddings", [False, True])
-def test_the_default_combiner_matches_the_inputs_and_names_no_type(trained, embeddings):
-    inputs = inputs_of(TripleScorer(trained, "profession").method_.scorers, embeddings)
-    combiner = shipped.default_combiner(with_embeddings=embeddings)
-    assert set(combiner.names) == {name for name, _, _ in inputs}
+def test_the_default_combiner_matches_the_inputs_and_names_no_type(trained):
+    combiner = shipped.default_combiner(with_embeddings=False)
+    assert combiner.names == TripleScorer(trained, "profession").method_.input_names
+    assert set(combiner.names) < set(shipped.default_combiner(with_embeddings=True).names)
     assert not len(combiner.types)
 
 
 @pytest.mark.parametrize(
     ("scorer", "query"),
     [
-        ("semantic_features", "SELECT ?p ?x { $entity ?p ?a . ?a ?q ?x FILTER(isIRI(?x)) }"),
-        ("path_ranking", "SELECT ?x { $entity ns:people.person.gender ?x . $target ?p ?y }"),
+        ("graph_traits", "SELECT ?p ?x { $entity ?p ?a . ?a ?q ?x FILTER(isIRI(?x)) }"),
+        ("facts", "SELECT ?x { $entity ns:people.person.gender ?x . $target ?p ?y }"),
     ],
 )
 def test_a_new_query_file_changes_the_scores(own_copy, tmp_path, scorer, query):
@@ -140,7 +139,7 @@ def test_a_new_query_file_changes_the_scores(own_copy, tmp_path, scorer, query):
     (tmp_path / "mine.rq").write_text(f"PREFIX ns: <http://rdf.freebase.com/ns/>\n{query}")
     after = scores("best")
     changed = {name for name in after.columns[6:] if not after[name].equals(before[name])}
-    assert changed == {scorer}
+    assert scorer in changed and not changed & {"naming", "topics"}
     assert not after["expected"].equals(before["expected"])
     assert scores("bokchoy").equals(paper)
     built = set(own_copy.path.rglob("seal.json")) - set(kept)
@@ -181,7 +180,7 @@ def test_an_explanation_shows_what_made_the_score(trained, method):
     assert (why.score, why.expected, why.spread) == (row["score"], row["expected"], row["spread"])
     assert [vote.score for vote in why.votes] == list(row.values())[6:]
     assert why.trigger.word == "actor" and why.trigger.in_first_sentence
-    assert why.words and why.paths
+    assert why.words and why.sentences and (why.paths or why.facts)
     for word in [*why.words, why.trigger]:
         assert word.sentence.text[word.sentence.start : word.sentence.end].lower() == word.word
     for route in (route for path in why.paths for route in path.examples):
@@ -209,7 +208,7 @@ def test_wikidata_scores_without_labels_or_sentences(shared, tmp_path):
     scores = TripleScorer(base, "occupation").scores()
     assert set(scores["score"]) >= set(range(1, 8))
     assert scores.group_by("entity").agg(pl.col("score").max())["score"].mean() > 6
-    assert scores["word_counting"].null_count() == scores.height
+    assert scores["trigger_counts"].null_count() == scores.height
     kafka = dict(scores.filter(entity="Franz Kafka")["type", "score"].rows())
     assert kafka["novelist"] >= kafka["translator"] + 3
 

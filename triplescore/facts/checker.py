@@ -32,9 +32,9 @@ class FactChecker:
         allow_slow: Run those even if they would take hours.
 
     >>> checker = FactChecker(sample)
-    >>> facts = [("Isaac Newton", "profession", job) for job in ("Physicist", "Singer")]
-    >>> physicist, singer = checker.probability(facts)
-    >>> bool(physicist > 10 * singer)
+    >>> facts = [("Isaac Newton", "profession", job) for job in ("Physicist", "Actor")]
+    >>> physicist, actor = checker.probability(facts)
+    >>> bool(physicist > 10 * actor)
     True
     """
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
@@ -31,6 +32,9 @@ EXAMPLES_ON_OXIGRAPH = 1_500, 1
 _PAIRS_AT_ONCE = 200_000
 # A small relation cannot outweigh its penalty, and so keeps to what its rules say.
 _PENALTY, _SMALL_RELATION_PENALTY = 1.0, 100.0
+# With few facts, a network could learn a false one by heart. So each fold of the entities gets one
+# that has not seen it.
+_FOLDS, _LARGE_RELATION = 3, 5_000
 _NOBODY = np.zeros(0, dtype=np.int32)
 
 
@@ -86,20 +90,27 @@ class FactModel:
                     [*counts, false @ named / max(false.sum(), 1e-9)]
                 )
             penalty = _PENALTY + _SMALL_RELATION_PENALTY / is_true.sum()
-            for name, weights in (
-                ("missing", examples.weights),
-                ("stated", examples.error_weights),
-            ):
-                rows = np.flatnonzero(weights if not is_true.all() else weights[:0])
-                if len(rows):
-                    known = (
-                        inputs[rows],
-                        is_true[rows],
-                        weights[rows],
-                        _offsets(signals)[name][rows],
+            offsets, folds = _offsets(signals), self._folds(examples.entities)
+            for name, weights in {
+                "missing": examples.weights,
+                "stated": examples.error_weights,
+            }.items():
+                for fold in range(self._fold_count):
+                    rows = np.flatnonzero(
+                        (weights > 0) & ((folds != fold) | (self._fold_count == 1))
                     )
-                    arrays |= Network.fit(*known, penalty=penalty, random=random).to_arrays(name)
+                    if len(np.unique(is_true[rows])) == 2:
+                        known = inputs[rows], is_true[rows], weights[rows], offsets[name][rows]
+                        network = Network.fit(*known, penalty=penalty, random=random)
+                        arrays |= network.to_arrays(f"{name}{fold}")
         return arrays
+
+    @property
+    def _fold_count(self) -> int:
+        return _FOLDS if len(self.table.pairs) < _LARGE_RELATION else 1
+
+    def _folds(self, entities: np.ndarray) -> np.ndarray:
+        return self.task.revision.snapshot.fingerprints(entities) % self._fold_count
 
     @cached_property
     def _stating_ends(self) -> np.ndarray:
@@ -169,9 +180,11 @@ class FactModel:
             asked = entities[part], values[part], hidden[part]
             signals = self._signals(links, ask(self.task, self.pair_queries, *asked), *asked)
             odds, inputs = _offsets(signals), _inputs(signals)
-            for name in odds:
-                if f"{name}_bias" in self.arrays:
-                    odds[name] = odds[name] + Network.from_arrays(name, self.arrays).predict(inputs)
+            folds = self._folds(asked[0])
+            for name, fold in product(odds, range(self._fold_count)):
+                if f"{name}{fold}_bias" in self.arrays:
+                    network = Network.from_arrays(f"{name}{fold}", self.arrays)
+                    odds[name][folds == fold] += network.predict(inputs[folds == fold])
             return signals | odds
 
         size = _PAIRS_AT_ONCE if self.is_planned else max(len(entities), 1)
@@ -200,7 +213,7 @@ class FactModel:
         def check() -> Arrays:
             return {"probability": self.probability_if_stated(*self.task.graph_pairs.T)}
 
-        return self.task.arrays("facts/stored", self.key, check)["probability"]
+        return self.task.arrays("facts/doubts", self.key, check)["probability"]
 
 
 def fact_model(task: Task, queries: Sequence[FeatureQuery]) -> FactModel:
@@ -221,4 +234,7 @@ def _inputs(signals: Signals) -> np.ndarray:
 
 def _offsets(signals: Signals) -> Signals:
     """What the rules alone say. The networks learn what to add."""
-    return {"missing": signals["mean_rule"], "stated": signals["mean_rule"] - signals["share"]}
+    return {
+        "missing": signals["mean_rule"].copy(),
+        "stated": signals["mean_rule"] - signals["share"],
+    }

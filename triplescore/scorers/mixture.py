@@ -61,11 +61,12 @@ def estimate_mixtures(
         count = 0
         for member in range(size + 1):
             row = components[starts[group] + member] if member < size else len(weights) - 1
-            if row < 0 or not sums[row]:
+            if row < 0 or sums[row] <= 0:
                 continue
             scale = 1 / sums[row]
             for word in range(length):
-                if weight := weights[row, text_words[first + word]]:
+                weight = weights[row, text_words[first + word]]
+                if weight > 0:
                     likelihood[count, word] = weight * scale
                     frequency[word] = text_values[first + word]
             members[count] = member

@@ -22,9 +22,8 @@ class WordClassification(PerTypeScorer):
     methods = ("bokchoy",)
     position = 1
 
-    def train(self, type: int) -> Arrays:
-        from kb.learn import fit_logistic_cv
-
+    def examples(self, type: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the corpus to learn from, and which of them are the type's."""
         task, corpus = self.task, self.corpus
         others = np.setdiff1d(task.entities, task.holders(type), assume_unique=True)
         random = task.random(self.name, type)
@@ -34,15 +33,21 @@ class WordClassification(PerTypeScorer):
             words.rows_with_text(corpus, others),
             random,
         )
-        if not len(positives) or not len(negatives):
-            return {}
         # Folds are consecutive rows, so shuffle them: else each fold would be one bucket.
         rows = random.permutation(np.concatenate([positives, negatives]))
+        return rows, np.isin(rows, positives)
+
+    def train(self, type: int) -> Arrays:
+        from kb.learn import fit_logistic_cv
+
+        corpus, (rows, is_positive) = self.corpus, self.examples(type)
+        if is_positive.all() or not is_positive.any():
+            return {}
         columns = words.most_frequent(words.word_totals(corpus, rows), VOCABULARY)
         counts = corpus.counts[rows][:, columns]
         idf = words.smooth_idf(np.bincount(counts.indices, minlength=len(columns)), len(rows))
         features = words.tf_idf(counts, idf)
-        fit = fit_logistic_cv(features, np.isin(rows, positives))
+        fit = fit_logistic_cv(features, is_positive)
         intercept = np.array([fit.intercept])
         return {"columns": columns, "idf": idf, "weights": fit.weights, "intercept": intercept}
 

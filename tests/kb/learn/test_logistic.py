@@ -4,7 +4,6 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.model_selection import cross_val_predict
 
 from kb.errors import InputError
 from kb.learn.logistic import fit_logistic_cv
@@ -41,15 +40,13 @@ def test_matches_logistic_regression_cv(n_rows, words_per_row, positive_share):
     unseen, _ = documents(100, seed=1)
     expected = reference.predict_proba(unseen)[:, 1]
     np.testing.assert_allclose(probabilities(fit, unseen), expected, atol=2e-3)
-    held_out = cross_val_predict(liblinear(fit.C), X, y, cv=5, method="predict_proba")[:, 1]
-    np.testing.assert_allclose(expit(fit.held_out), held_out, atol=0.01)
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_a_rare_class_gets_one_fold_per_row():
     X, y = documents(30, positive_share=0.1)
-    fit = fit_logistic_cv(X, y, Cs=[3.0])
-    expected = cross_val_predict(liblinear(3.0), X, y, cv=3, method="decision_function")
-    np.testing.assert_allclose(fit.held_out, expected, atol=0.01)
+    reference = LogisticRegressionCV(solver="liblinear", cv=3, scoring="accuracy").fit(X, y)
+    assert np.ravel(reference.C_)[0] == pytest.approx(fit_logistic_cv(X, y).C)
 
 
 @pytest.mark.parametrize("n_rows", [2, 9])
@@ -58,7 +55,6 @@ def test_a_class_of_one_row_gets_c_of_one(n_rows):
     fit = fit_logistic_cv(X, y)
     assert fit.C == 1
     np.testing.assert_allclose(fit.weights, liblinear(1).fit(X, y).coef_[0], atol=1e-4)
-    assert fit.held_out[0] < 0  # Its fold's model has seen no positive row.
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -75,13 +71,12 @@ def test_empty_rows_and_contradicting_copies_do_no_harm(C):
 def test_the_largest_c_converges_on_short_nearly_separable_rows():
     X, y = documents(1_000, words_per_row=6)
     fit = fit_logistic_cv(X, y, Cs=[1e4])
-    expected = cross_val_predict(liblinear(1e4), X, y, cv=5, method="decision_function")
-    assert np.mean((fit.held_out > 0) == (expected > 0)) > 0.99
+    assert np.mean((probabilities(fit, X) > 0.5) == liblinear(1e4).fit(X, y).predict(X)) > 0.99
 
 
 def test_rows_without_any_word_get_even_odds():
     fit = fit_logistic_cv(sparse.csr_array((10, 4)), [0, 1] * 5)
-    assert fit.intercept == 0 and not fit.weights.any() and not fit.held_out.any()
+    assert fit.intercept == 0 and not fit.weights.any()
 
 
 @pytest.mark.parametrize(

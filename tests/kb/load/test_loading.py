@@ -42,7 +42,7 @@ def named_pairs(base, relation):
 
 def test_facts_land_on_the_nodes_that_the_relation_uses(make_base):
     base = make_base({"g.ttl": FREEBASE, "nationality.kb": "Bo Lind\tGeorgia\n"})
-    assert pairs(base, "nationality") == [("ns:m.2", "ns:m.ga")]
+    assert pairs(base, "nationality") == [("ns:m.1", "ns:m.ga"), ("ns:m.2", "ns:m.ga")]
     assert base.revision.databases.store.query(f"ASK {{ <{NS}m.2> ?p <{NS}m.ga> }}")
 
 
@@ -95,7 +95,8 @@ def test_the_cups_tables_beside_another_vocabulary(make_base):
     tables = {"persons": "Bo Lind\tm.2\n", "professions": "Poet\nJudge\n"}
     base = make_base({"g.ttl": WIKIDATA, **tables, "profession.kb": "m.2\tPoet\n"})
     (relation,) = base.revision.relations.type_like()
-    assert pairs(base, "profession") == pairs(base, "occupation") == [("wd:Q2", "wd:Q9")]
+    assert pairs(base, "profession") == pairs(base, "occupation")
+    assert pairs(base, "occupation") == [("wd:Q1", "wd:Q9"), ("wd:Q2", "wd:Q9")]
     assert sorted(base.revision.names.labels(base.revision.relations.listed_types(relation))) == [
         "Judge",
         "Poet",

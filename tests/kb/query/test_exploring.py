@@ -132,8 +132,7 @@ def test_paths_have_counts_examples_and_a_query_that_counts_them(films, kb_here,
     found = films.paths("Luc Besson", "Jean Reno", limit=None)
     assert (found[0].name, found[0].count) == ("^schema:director/schema:actor", 2)
     assert found[0].examples == [
-        f"Luc Besson <-schema:director- {film} -schema:actor-> Jean Reno"
-        for film in ("Léon", "Nikita")
+        f"Luc Besson <-director- {film} -actor-> Jean Reno" for film in ("Léon", "Nikita")
     ]
     pair = ["Black Swan", "Jean Reno"]
     listed = kb_here("paths", *pair, "--store", films.path).stdout.splitlines()[1:]

@@ -152,16 +152,18 @@ def test_a_bad_file_is_refused_by_name(films, write_query, text, message):
         SemanticFeatures(films, [write_query(text)]).fit(["Léon"])
 
 
-@pytest.mark.parametrize("engine", ["auto", "oxigraph"])
-def test_too_many_features_are_refused(films, monkeypatch, engine):
+def test_too_many_features_are_refused_unless_they_are_an_entitys_own_edges(films, monkeypatch):
     revision, query = films.revision, QueryLibrary().get("neighbours")
     monkeypatch.setattr(limits, "MAX_FEATURES_PER_ROW", 3)
     assert (
-        len(extract(revision, query, revision.names.resolve(["Jean Reno"]), engine=engine).keys)
+        len(extract(revision, query, revision.names.resolve(["Jean Reno"]), engine="oxigraph").keys)
         == 3
     )
     with pytest.raises(QueryError, match="more than 3 answers"):
-        extract(revision, query, revision.names.resolve(["Nikita"]), engine=engine)
+        extract(revision, query, revision.names.resolve(["Nikita"]), engine="oxigraph")
+    with pytest.raises(QueryError, match="more than 3 answers"):
+        extract(revision, QueryLibrary().get("two_hops"), revision.names.resolve(["Jean Reno"]))
+    assert len(extract(revision, query, revision.names.resolve(["Nikita"])).keys) > 3
 
 
 def test_an_endless_query_is_cut_off_and_estimated(films):

@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from kb import InputError
 from kb.load import texts
+from kb.text import split_words
 from kb.text.corpus import corpus_of
 from kb.text.tokens import MENTION, join, tokenise
 
@@ -42,9 +43,15 @@ def test_words_are_count_vectorizers_and_mentions_the_patterns(lines):
     analyse = CountVectorizer(stop_words="english").build_analyzer()
     for row, line in enumerate(lines):
         words = found.words.gather(found.tokens[found.bounds[row] : found.bounds[row + 1]])
-        assert Counter(words) == Counter(analyse(re.sub(MENTION, r"\2", line)))
+        plain = re.sub(MENTION, r"\2", line)
+        assert "漢" in plain or Counter(words) == Counter(analyse(plain))
         names = found.names.gather(found.mentioned[found.mentioning == row])
         assert names.to_list() == [name for name, _ in re.findall(MENTION, line)]
+
+
+def test_a_script_without_spaces_is_read_as_pairs_of_characters():
+    found = split_words(pl.DataFrame({"word": ["The中国诗人, 他 OK"]}))["word"]
+    assert found.to_list() == ["the", "中国", "国诗", "诗人", "他", "ok"]
 
 
 def test_sentences_count_once_for_each_person_they_mention(make_base, monkeypatch):

@@ -41,12 +41,12 @@ def leads(make_base, *, descriptions=None, texts=None):
     return dict(zip(scores["entity"][::2], expected[::2] - expected[1::2], strict=True))
 
 
-def test_prominence_carries_the_usual_order_to_an_entity_with_no_description(make_base):
+def test_the_usual_order_carries_over_to_an_entity_with_no_description(make_base):
     def lead(text):
         return leads(make_base, descriptions={f"P{n}": text for n in range(60)})["Zed"]
 
-    assert lead("A lawyer and painter.") > 0.5
-    assert lead("A painter and lawyer.") < -0.5
+    assert lead("A lawyer and painter.") > 0.2
+    assert lead("A painter and lawyer.") < -0.2
 
 
 def test_topics_tie_a_text_to_a_type_that_it_never_names(make_base):

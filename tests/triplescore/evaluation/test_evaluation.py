@@ -20,9 +20,11 @@ def labelled(own_copy, made_up_scores, write_rows):
 def test_a_persons_own_labels_never_reach_their_scores(
     own_copy, made_up_scores, write_rows, monkeypatch, method, default_saw_them
 ):
-    monkeypatch.setattr(
-        shipped, "was_fitted_on", lambda names: np.full(len(names), default_saw_them)
-    )
+    def folds(names):
+        own = shipped.folds_of(shipped.fingerprints(names))
+        return own if default_saw_them else np.full(len(names), -1)
+
+    monkeypatch.setattr(shipped, "folds_fitted_on", folds)
     chosen = sorted({row[0] for row in made_up_scores})[0]
 
     def predictions(rows):
@@ -42,16 +44,14 @@ def test_a_persons_own_labels_never_reach_their_scores(
     changed = [(p, t, 5 if p == chosen else score) for p, t, score in made_up_scores]
     assert predictions(changed) == predictions(made_up_scores)
     if method == "best":
-        fits_in_a_fold = 1 + default_saw_them
-        assert len(fitted_on) == 20 * fits_in_a_fold
-        assert sum(fitted_on) == 9 * fits_in_a_fold
+        assert sum(fitted_on) == len(fitted_on) / 2 - 1 > 0
 
 
 def test_unseen_gold_grades_the_scores_that_users_get(trained, made_up_scores, write_rows):
     names = [row[0] for row in made_up_scores]
     rows = [
         row
-        for row, seen in zip(made_up_scores, shipped.was_fitted_on(names), strict=True)
+        for row, seen in zip(made_up_scores, shipped.folds_fitted_on(names) >= 0, strict=True)
         if not seen
     ]
     summary = evaluate(trained, [write_rows("profession.test", rows)]).summary
@@ -76,9 +76,9 @@ def test_ablation_of_bokchoy_has_every_row_of_table_2(labelled):
 def test_ablation_of_best_shows_each_query_and_is_drawn(labelled, tmp_path):
     result = evaluate(labelled, ablation=True, repeats=1)
     asd = dict(result.summary.filter(triples="all")["system", "asd"].rows())
-    assert {"best - paths3.rq", "best - neighbours.rq", "best - word MLE"} < set(asd)
+    assert {"best - paths2.rq", "best - neighbours.rq", "best - graph traits"} < set(asd)
     scores = dict(result.triples.group_by("system").agg("predicted").rows())
-    assert scores["best - trigger words"] != scores["best"] != scores["best - neighbours.rq"]
+    assert scores["best - naming"] != scores["best"] != scores["best - neighbours.rq"]
     result.plot(tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 

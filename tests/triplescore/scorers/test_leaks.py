@@ -1,22 +1,14 @@
 """A pair never sees its own answer."""
 
 import numpy as np
-import pytest
 from sklearn.metrics import roc_auc_score
 
 from triplescore import TripleScorer
 from triplescore.candidates import Candidates
-from triplescore.query_columns import line_up, vocabulary_of
-from triplescore.scorers.path_ranking import PathRanking
+from triplescore.query_columns import lined_up, vocabulary_of
 from triplescore.scorers.training_pairs import draw_examples
 
 PREFIX = "@prefix ns: <http://rdf.freebase.com/ns/> .\n"
-# Neither fits the planner, so both run on Oxigraph.
-OWN_QUERIES = {
-    "direct": "SELECT ?p { { $entity ?p $target } UNION { $target ?p $entity } } LIMIT 99",
-    "visible": """SELECT (COUNT(?x) AS ?value) { $entity ns:people.person.profession ?x
-                  FILTER(STRLEN(STR($target)) > 0) }""",
-}
 
 
 def random_people(count=120, without=()):
@@ -33,45 +25,21 @@ def random_people(count=120, without=()):
     return "".join(lines)
 
 
-@pytest.fixture
-def system(make_base, tmp_path):
-    for name, text in OWN_QUERIES.items():
-        (tmp_path / f"{name}.rq").write_text(f"PREFIX ns: <http://rdf.freebase.com/ns/>\n{text}")
-    base = make_base({"graph.ttl": random_people()})
-    return TripleScorer(base, "profession", queries=tmp_path).method_
-
-
-def path_scorer(system):
-    return next(scorer for scorer in system.scorers if isinstance(scorer, PathRanking))
-
-
-def test_features_are_those_of_a_graph_without_the_pairs_edge(system, make_base):
-    def features(system, person, type):
-        scorer, names = path_scorer(system), system.task.revision.names
-        entities, types = names.resolve([f"ns:p{person}"]), names.resolve([type])
-        parts = [scorer.features(query, entities, types, types) for query in scorer.queries]
+def test_paths_are_those_of_a_graph_without_the_pairs_edge(make_base):
+    def paths(base, person, type):
+        scorer = TripleScorer(base, "profession", method="bokchoy").method_.scorers[-1]
+        entities, types = (base.revision.names.resolve([name]) for name in (f"ns:p{person}", type))
+        parts = scorer.features(entities, types, types)
         vocabulary = vocabulary_of(parts)
-        return dict(zip(vocabulary.tolist(), line_up(parts, vocabulary).toarray()[0], strict=True))
+        return dict(
+            zip(vocabulary.tolist(), lined_up(parts, vocabulary, 1).toarray()[0], strict=True)
+        )
 
-    task = system.task
+    base = make_base({"graph.ttl": random_people()})
     for person in (0, 1):
-        own = task.stored.types[
-            task.stored.entities == task.revision.names.resolve([f"ns:p{person}"])
-        ]
-        type = task.revision.names.labels(own)[0]
+        type = TripleScorer(base, "profession").rank(entity=f"ns:p{person}")["type"][0]
         reduced = make_base({"graph.ttl": random_people(without=[(person, int(type[-1]))])})
-        other = TripleScorer(reduced, "profession", queries=task.query_folders).method_
-        assert features(system, person, type) == features(other, person, type) != {}
-
-
-def test_the_number_of_visible_edges_does_not_give_away_a_label(system):
-    scorer, examples = path_scorer(system), draw_examples(system.task)
-    query = next(query for query in scorer.queries if query.name == "visible")
-    visible = scorer.features(query, *examples).matrix.sum(axis=1)
-    assert visible.max() == 1
-    np.testing.assert_array_equal(visible[examples.is_true], visible[~examples.is_true])
-    careless = scorer.features(query, examples.entities, examples.types, examples.types)
-    assert roc_auc_score(~examples.is_true, careless.matrix.sum(axis=1)) > 0.8
+        assert paths(base, person, type) == paths(reduced, person, type) != {}
 
 
 def test_negatives_are_in_neither_the_graph_nor_the_facts(make_base):
@@ -86,10 +54,13 @@ def test_negatives_are_in_neither_the_graph_nor_the_facts(make_base):
     assert examples.is_true.mean() == 0.5
 
 
-def test_graph_scorers_cannot_predict_random_facts(make_base):
-    system = TripleScorer(make_base({"graph.ttl": random_people(1_500)}), "profession").method_
-    examples = draw_examples(system.task)
-    rows = np.arange(len(examples.entities) + 1)
-    pairs = Candidates(examples.entities, examples.types, rows, examples.true_types)
-    for scorer in system.scorers[-2:]:
-        assert roc_auc_score(examples.is_true, scorer.score(pairs)) < 0.65, scorer.name
+def test_graph_traits_cannot_predict_random_facts(make_base):
+    method = TripleScorer(make_base({"graph.ttl": random_people(1_500)}), "profession").method_
+    entities = method.task.stored.entities[method.task.is_sole]
+    own = np.searchsorted(method.task.types, method.task.stored.types[method.task.is_sole])
+    others = (own + np.random.default_rng(0).integers(1, 6, len(own))) % 6
+    types = method.task.types[np.concatenate([own, others])]
+    pairs = Candidates(np.tile(entities, 2), types, np.arange(len(types) + 1))
+    (traits,) = (scorer for scorer in method.scorers if scorer.name == "graph_traits")
+    found = traits.observe(pairs)["graph_traits"]
+    assert roc_auc_score(np.arange(len(types)) < len(own), found) < 0.55

@@ -20,8 +20,8 @@ def test_a_lookalike_names_no_type(make_base, method):
     scorer = TripleScorer(make_base(FILES), "nationality", method=method)
     assert scorer.explain("Ann", "England").trigger is None
     assert scorer.explain("Bob", "England").trigger.word == "England"
-    ann, bob = scorer.predict([("Ann", "England"), ("Bob", "England")])
-    assert ann < 5 <= bob
+    ann_england, ann_france, bob_england, bob_france = scorer.scores()["expected"]
+    assert ann_england - ann_france + 1 < bob_england - bob_france
 
 
 @pytest.mark.parametrize("method", ["best", "bokchoy"])

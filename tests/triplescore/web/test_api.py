@@ -134,3 +134,20 @@ def test_the_command_says_why_it_cannot_start(client, run_kb, sample_base, tmp_p
     busy = run_kb("serve", "--port", client.base_url.port, store=sample_base.path, check=False)
     assert "another --port" in busy.stderr
     assert "no store" in run_kb("serve", "--port", 0, store=tmp_path / "no", check=False).stderr
+
+
+def test_facts_are_checked_suggested_and_explained(client):
+    facts = [("Isaac Newton", "profession", job) for job in ("Physicist", "Actor")]
+    physicist, actor = client.post("/api/check", json={"triples": facts}).json()
+    assert physicist["value"]["label"] == "Physicist"
+    assert physicist["probability"] > 10 * actor["probability"]
+    for route, sign in (("check", 1), ("suggest", -1)):
+        listed = client.get(f"/api/{route}", params={"relation": "profession", "limit": 5}).json()
+        chances = [sign * fact["probability"] for fact in listed]
+        assert len(chances) == 5 and chances == sorted(chances)
+    why = client.get(
+        "/api/check/explain",
+        params=dict(zip(("entity", "relation", "value"), facts[0], strict=True)),
+    ).json()
+    assert why["is_stored"] and why["rules"][0]["weight"] > 0
+    assert client.get("/api/suggest", params={"entity": "Isac Newton"}).status_code == 404

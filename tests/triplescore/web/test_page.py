@@ -20,7 +20,7 @@ def test_from_search_to_explanation_by_keyboard(page, visit):
         expect(page.locator(".why h2")).to_have_text("Adam Mickiewicz: Playwright")
         expect(page.locator("a.bar[aria-current=true]")).to_contain_text("Playwright")
         expect(page.locator(".why mark").first).to_be_visible()
-        expect(page.locator(".graph .start text").first).to_contain_text("Adam")
+        expect(page.locator(".why")).to_contain_text('first sentence says "playwright", after Poet')
         page.reload()
     page.go_back()
     expect(page.locator(".why h2")).to_have_text("Adam Mickiewicz: Poet")
