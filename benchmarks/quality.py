@@ -13,8 +13,10 @@ import numpy as np
 
 from benchmarks.scored_sets import SETS, is_set_aside
 from benchmarks.timing import markdown
+from triplescore.best.adapting import Fit
 from triplescore.best.combiner import Combiner
 from triplescore.best.default import write_default
+from triplescore.best.trust import Trust
 from triplescore.evaluation.metrics import quality
 
 CREDIT = (
@@ -39,7 +41,7 @@ class Part:
 
     def predict(self, combiner):
         evidence = self.scored.evidence
-        return self.method.judge(evidence, combiner).score[evidence.asked]
+        return self.method.judge(evidence, Fit(combiner, Trust())).score[evidence.asked]
 
     def measures(self, predicted, rows):
         return np.array(

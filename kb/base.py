@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
 
 from kb.errors import StoreError
+from kb.parallel import refuse_forked_process
 from kb.resources import SAMPLE
 from kb.revision import Revision
+from kb.store import folder
 from kb.store.manifest import Source
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ class KnowledgeBase:
     @property
     def revision(self) -> Revision:
         """The latest revision. Hold on to it to make several calls on the very same data."""
+        refuse_forked_process()
         revision = self._revision
         if revision is None or not revision.is_current():
             revision = self._revision = Revision.open(self.path)
@@ -64,7 +67,7 @@ class KnowledgeBase:
 
     def load(
         self,
-        *paths: PathLike,
+        *paths: PathLike | Iterable[PathLike],
         sample: bool = False,
         persons: PathLike | None = None,
         profile: PathLike | None = None,
@@ -72,28 +75,42 @@ class KnowledgeBase:
         language: str | None = None,
         base: str | None = None,
         skip_bad_lines: bool = False,
+        format: str | None = None,
+        query: PathLike | None = None,
+        entities: PathLike | None = None,
+        hops: int = 1,
     ) -> list[Change]:
-        """Load files, or folders laid out like the Cup's. A failure leaves the store as it was."""
-        from kb.load import transaction
+        """Load files, folders or SPARQL endpoints. A failure leaves the store as it was."""
+        from kb.load import endpoint, transaction
+
+        def file(path: PathLike | None) -> Path | None:
+            return Path(path).expanduser() if path else None
 
         options = transaction.LoadOptions(
-            persons=Path(persons).expanduser() if persons else None,
-            profile=Path(profile).expanduser() if profile else None,
+            persons=file(persons),
+            profile=file(profile),
             relation=relation,
             language=language,
             base=base,
             skip_bad_lines=skip_bad_lines,
+            format=format and format.lower(),
+            selection=endpoint.Selection(file(query), file(entities), hops),
         )
         self.close()
-        wanted = [Path(path).expanduser() for path in paths] + [SAMPLE] * sample
-        return transaction.load(self.path, wanted, options)
+        refuse_forked_process()
+        return transaction.load(self.path, _listed(paths) + [str(SAMPLE)] * sample, options)
 
-    def unload(self, *sources: PathLike) -> list[Source]:
+    def unload(self, *sources: PathLike | Iterable[PathLike]) -> list[Source]:
         """Remove what came from these files or folders."""
         from kb.load import transaction
 
         self.close()
-        return transaction.unload(self.path, [os.path.expanduser(path) for path in sources])
+        return transaction.unload(self.path, list(map(os.path.expanduser, _listed(sources))))
+
+    def clean(self) -> int:
+        """Remove all that can be derived again, models too. Returns the bytes freed."""
+        self.close()
+        return folder.clean(self.path)
 
     def export(self, output: PathLike | BinaryIO, *, format: str | None = None) -> None:
         """Write the graph to a binary stream, or to a file whose suffix names the format."""
@@ -148,3 +165,8 @@ class KnowledgeBase:
         from kb.query.rdflib_graph import rdflib_graph
 
         return rdflib_graph(self.revision)
+
+
+def _listed(given: Iterable[PathLike | Iterable[PathLike]]) -> list[str]:
+    groups = ([one] if isinstance(one, str | os.PathLike) else one for one in given)
+    return [os.fspath(path) for group in groups for path in group]

@@ -2,48 +2,69 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
+import polars as pl
 import pyoxigraph as ox
 
-from kb.errors import InputError
+from kb.graph import terms
 from kb.io.files import check_output, replacing
 from kb.io.reporting import notify, progress
 from kb.io.streams import compressing
-from kb.load.rdf import rdf_format
+from kb.load.rdf import format_named, rdf_format
 from kb.revision import Revision
-
-FORMATS = ("nt", "nq", "ttl", "trig", "n3", "rdf", "jsonld")
 
 
 def export(revision: Revision, output: Path | BinaryIO, format: str | None = None) -> None:
     """The format is `format`, else the one that the file's suffix names, else N-Triples."""
     syntax = _syntax(output, format)
-    store = revision.databases.store
-    # A format without graphs gets the default graph, which holds all but saved scores.
-    graph = None if syntax.supports_datasets else ox.DefaultGraph()
-    if graph and any(store.named_graphs()):
-        notify("Graph names and saved scores are left out. Export as .nq or .trig to keep them.")
     with ExitStack() as stack:
         if isinstance(output, Path):
             check_output(output)
             file = stack.enter_context(stack.enter_context(replacing(output)).open("wb"))
             output = stack.enter_context(compressing(output, file))
         stack.enter_context(progress("Exporting"))
-        store.dump(output, syntax, from_graph=graph, prefixes=dict(revision.profile.prefixes))
+        if syntax in (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS):
+            has_graphs = _write_lines(revision, output, with_graphs=syntax.supports_datasets)
+        else:
+            # A format without graphs gets the default graph, which holds all but saved scores.
+            store, graph = (
+                revision.databases.store,
+                None if syntax.supports_datasets else ox.DefaultGraph(),
+            )
+            store.dump(output, syntax, from_graph=graph, prefixes=dict(revision.profile.prefixes))
+            has_graphs = any(store.named_graphs())
+    if has_graphs and not syntax.supports_datasets:
+        notify("Graph names and saved scores are left out. Export as .nq or .trig to keep them.")
+
+
+def _write_lines(revision: Revision, output: BinaryIO, *, with_graphs: bool) -> bool:
+    """Straight from the sources, which are in this form already. Says if any has a graph."""
+
+    def parts() -> Iterator[tuple[pl.DataFrame, bool]]:
+        for quads in revision.databases.quads():
+            named = quads.filter(pl.col("graph").is_not_null())
+            yield (
+                pl.concat([terms.merged(quads), named[: None if with_graphs else 0]]),
+                bool(named.height),
+            )
+
+    # Two hashes of 64 bits tell repeats, without all of the text in memory.
+    hashes = pl.concat(
+        pl.DataFrame({str(seed): part.hash_rows(seed) for seed in (1, 2)}) for part, _ in parts()
+    )
+    is_first = hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    start, has_graphs = 0, False
+    for part, has_own in parts():
+        output.write(terms.to_nquads(part.filter(is_first.slice(start, part.height))))
+        start, has_graphs = start + part.height, has_graphs or has_own
+    return has_graphs
 
 
 def _syntax(output: Path | BinaryIO, format: str | None) -> ox.RdfFormat:
-    if format:
-        syntax = rdf_format(Path(f"graph.{format}"))
-    elif isinstance(output, Path) and output.suffix:
-        syntax = rdf_format(output)
-    else:
-        syntax = ox.RdfFormat.N_TRIPLES
-    if syntax is None:
-        raise InputError(
-            f'"{format or output}" names no RDF format. Give --format one of {", ".join(FORMATS)}.'
-        )
-    return syntax
+    if not format and isinstance(output, Path) and output.suffix:
+        return rdf_format(output) or format_named(output.name)
+    return format_named(format or "nt")

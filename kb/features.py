@@ -19,14 +19,15 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kb.base import KnowledgeBase, PathLike
-from kb.errors import InputError, KbWarning, QueryError
+from kb.errors import InputError, KbWarning, QueryError, StoreError
 from kb.profile import ROLE, Relation
-from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract
+from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract, node_iri
 from kb.resources import QUERIES
 from kb.revision import Revision
 
 # If this share of the pairs are facts of one relation, that relation is likely the label.
 _LEAKING_SHARE = 0.05
+_KEYS_CHECKED = 50
 
 
 class _QueryFeatures(TransformerMixin, BaseEstimator):
@@ -59,6 +60,7 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> sparse.csr_matrix:
         """One row for each input. Features that `fit` did not keep are left out."""
         revision, queries = self._revision(), self._fitted_queries()
+        self._check_graph(revision)
         blocks = self._extract(revision, queries, self._nodes(revision, X, "row {}".format))
         return self._joined([b.aligned(keys) for b, keys in zip(blocks, self.keys_, strict=True)])
 
@@ -112,6 +114,17 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
         if [query.digest for query in queries] != self.digests_:
             raise QueryError("The queries have changed since `fit`. Fit again.")
         return queries
+
+    def _check_graph(self, revision: Revision) -> None:
+        keys = (key for own in self.keys_ for key in own[:: len(own) // _KEYS_CHECKED + 1])
+        iris = {iri for key in keys for term in key.split("\t") if (iri := node_iri(term))}
+        known = revision.snapshot.predicate_numbers.keys() | revision.left_out
+        lost = (revision.snapshot.ids(list(iris - known)) < 0).sum()
+        if lost > len(iris) / 2:
+            raise StoreError(
+                f"The store at {revision.root} lacks most of the nodes and predicates that these "
+                "features were fitted on. Load that graph into it, or fit again."
+            )
 
     def _judged(self, revision: Revision) -> Relation | None:
         return None
@@ -322,12 +335,13 @@ def _predicates(revision: Revision, name: str) -> list[str]:
     profile, known = revision.profile, revision.snapshot.predicate_numbers
     iri = profile.expand(str(name))
     if iri in known:
-        return [iri]
+        return list(revision.relations.named(iri).stating)
     if iri.startswith(ROLE) and iri.removeprefix(ROLE) in profile.roles:
-        return [step for path in profile.roles[iri.removeprefix(ROLE)] for step, _ in path]
+        steps = [step for path in profile.roles[iri.removeprefix(ROLE)] for step, _ in path]
+        return [one for step in steps for one in revision.relations.named(step).stating]
     for relation in revision.relations.type_like():
         if relation.name == name:
-            return [relation.predicate, *relation.inverses]
+            return list(relation.stating)
     ending = name.rpartition(":")[2]
     close = [one for one in known if one.endswith(ending)] or get_close_matches(iri, known)
     hint = f"Did you mean {profile.shorten(close[0])}?" if close else "Give its full IRI."

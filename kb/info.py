@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from kb.revision import Revision
+from kb.store.folder import disk_use
 from kb.store.manifest import Scope
 from kb.text.corpus import corpus_of
 
@@ -43,6 +43,7 @@ def describe_store(revision: Revision) -> dict[str, Any]:
         "predicates": len(revision.snapshot.predicates),
         "descriptions": len(revision.names.described),
         "entities with text": len(corpus_of(revision).entities),
+        "disk": disk_use(revision.root),
         "relations": relations,
-        "sources": [asdict(source) for source in revision.manifest.sources],
+        "sources": [source.to_dict() for source in revision.manifest.sources],
     }

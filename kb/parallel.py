@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -24,6 +24,21 @@ _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 # The limit is the whole process's, so it lasts until the last thread that wants it is done.
 _blas_guard, _blas_users = Lock(), 0
 _blas_limit: Any = None
+
+
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
+def refuse_forked_process() -> None:
+    """A forked process has the locks of polars and Oxigraph, but not the threads that hold them."""
+    if _first_process() != os.getpid():
+        raise KbError(
+            "kb cannot work in a process that was forked after kb was used. Start workers with "
+            'multiprocessing.get_context("spawn") or joblib, or ask for all rows in one call, '
+            "which uses every core."
+        )
 
 
 def cores() -> int:

@@ -33,6 +33,32 @@ class Relation:
     predicate: str
     inverses: tuple[str, ...] = ()
     settings: Mapping[str, str] = field(default_factory=dict, hash=False)
+    partial_inverses: tuple[str, ...] = ()
+    """They restate its facts backwards among others, as "child" does those of "father"."""
+
+    @property
+    def backwards(self) -> tuple[str, ...]:
+        return *self.inverses, *self.partial_inverses
+
+    @property
+    def stating(self) -> tuple[str, ...]:
+        """Every predicate that can state one of its facts."""
+        return tuple(dict.fromkeys((self.predicate, *self.backwards)))
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Which nodes are no things. A "record" is about facts; a "helper" organises them.
+
+    A node is marked if all that is given holds: its IRI fits `pattern`; it `has` a predicate,
+    with one of `values` if any; it is a value of a predicate that starts with `value_of`.
+    """
+
+    kind: str
+    pattern: str = ""
+    has: str = ""
+    values: tuple[str, ...] = ()
+    value_of: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,6 +73,16 @@ class Profile:
     ignored_prefixes: tuple[str, ...] = ()
     phrases: Mapping[tuple[str, bool], str] = field(default_factory=dict)
     """How a predicate reads forwards or backwards, such as "acted in {films}"."""
+
+    markers: tuple[Marker, ...] = ()
+    dumps: Mapping[str, str] = field(default_factory=dict)
+    """A pattern for the names of files, and their format."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """Another spelling of a namespace, and the namespace."""
+    same_predicates: Mapping[str, str] = field(default_factory=dict)
+    """From a store's own data: predicates that are declared to mean another."""
+    inverses: Mapping[str, list[str]] = field(default_factory=dict)
+    """From a store's own data: each predicate's declared inverses."""
 
     def predicates(self, role: str) -> list[str]:
         """The plain predicates that play a role, such as "label"."""
@@ -66,9 +102,18 @@ class Profile:
     def expand(self, text: str) -> str:
         """The IRI that `<iri>` or a prefixed name stands for; other text is returned as it is."""
         if text.startswith("<") and text.endswith(">"):
-            return text[1:-1]
+            return self.usual(text[1:-1])
         prefix, colon, local = text.partition(":")
-        return self.prefixes[prefix] + local if colon and prefix in self.prefixes else text
+        return self.usual(
+            self.prefixes[prefix] + local if colon and prefix in self.prefixes else text
+        )
+
+    def usual(self, iri: str) -> str:
+        """The one spelling by which features know a term that has several."""
+        for other, namespace in self.spellings.items():
+            if iri.startswith(other):
+                iri = namespace + iri.removeprefix(other)
+        return self.same_predicates.get(iri, iri)
 
 
 def is_iri(text: str) -> bool:
@@ -110,6 +155,22 @@ def parse_profile(text: str, name: str) -> Profile:
             node = cell[_RDF + "rest"][0]
         return tuple(steps) or (step(node),)
 
+    def marker(about: dict[str, list[Any]]) -> Marker:
+        terms = (about.get(term) for term in ("marks", "pattern", "has", "valueOf"))
+        kind, pattern, has, value_of = (found[0].value if found else "" for found in terms)
+        if kind not in ("record", "helper") or not (pattern or has or value_of):
+            problem = 'profile:marks takes "record" or "helper", beside a pattern or a predicate.'
+            raise InputError.at(name, None, problem)
+        try:
+            re.compile(pattern)
+        except re.error:
+            raise InputError.at(name, None, f'"{pattern}" is no regular expression.') from None
+        return Marker(kind, pattern, has, tuple(map(iri, about.get("value", []))), value_of)
+
+    def pairs(first: str, second: str) -> dict[str, str]:
+        having = (about for about in facts.values() if first in about and second in about)
+        return {one.value: about[second][0].value for about in having for one in about[first]}
+
     roles, relations = {}, []
     for subject, about in facts.items():
         if subject.value.startswith(ROLE):
@@ -132,6 +193,9 @@ def parse_profile(text: str, name: str) -> Profile:
         id_namespaces=values("idNamespace"),
         ignored=values("ignores"),
         ignored_prefixes=values("ignoresPrefix"),
+        markers=tuple(marker(about) for about in facts.values() if "marks" in about),
+        dumps=pairs("fileName", "format"),
+        spellings=pairs("alsoSpelt", "namespace"),
         phrases={
             (subject.value, backwards): about[term][0].value
             for subject, about in facts.items()
@@ -164,16 +228,22 @@ def merge(profiles: Sequence[Profile], own: Sequence[Profile] = ()) -> Profile:
     def joined(attribute: str) -> tuple[Any, ...]:
         return tuple(dict.fromkeys(v for one in everything for v in getattr(one, attribute)))
 
+    def united(attribute: str) -> dict[Any, Any]:
+        return {k: v for one in reversed(everything) for k, v in getattr(one, attribute).items()}
+
     return Profile(
         names=joined("names"),
-        prefixes={key: iri for one in reversed(everything) for key, iri in one.prefixes.items()},
+        prefixes=united("prefixes"),
         roles=dict(roles),
         relations=joined("relations"),
         namespaces=joined("namespaces"),
         id_namespaces=joined("id_namespaces"),
         ignored=joined("ignored"),
         ignored_prefixes=joined("ignored_prefixes"),
-        phrases={key: text for one in reversed(everything) for key, text in one.phrases.items()},
+        phrases=united("phrases"),
+        markers=joined("markers"),
+        dumps=united("dumps"),
+        spellings=united("spellings"),
     )
 
 

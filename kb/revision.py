@@ -6,13 +6,14 @@ import json
 import os
 import weakref
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from kb.graph.build import build_graph
+from kb.graph.build import build_graph, find_things
 from kb.graph.names import Names
 from kb.graph.oxigraph import Databases
 from kb.graph.relations import Relations
@@ -62,7 +63,7 @@ class Revision:
     @cached_property
     def _graph_folder(self) -> Path:
         def build(folder: Path) -> None:
-            build_graph(folder, self.sources, self.own_profiles, self.manifest.language)
+            build_graph(folder, self.sources, self.cache, self.own_profiles, self.manifest.language)
 
         return self.cache.folder(Scope.GRAPH, "snapshot", None, build)
 
@@ -73,7 +74,27 @@ class Revision:
     @cached_property
     def profile(self) -> Profile:
         shipped = shipped_profiles()
-        return merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
+        profile = merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
+        return replace(profile, **{k: self._summary[k] for k in ("same_predicates", "inverses")})
+
+    @property
+    def left_out(self) -> list[str]:
+        """The predicates that were loaded, but that only records use, or that join nodes."""
+        return self._summary["left_out"]
+
+    @property
+    def with_string_nodes(self) -> list[str]:
+        """The predicates whose strings features also see as nodes."""
+        return self._summary["with_string_nodes"]
+
+    def feature_database(self, *, with_string_nodes: bool) -> Path:
+        """The database of the graph as features see it."""
+        with_string_nodes &= bool(self.with_string_nodes)
+        if not with_string_nodes and not self._summary["is_tidied"]:
+            return self.databases.path
+        return self.databases.of_things(
+            lambda: find_things(self.sources, self.cache, self.own_profiles), with_string_nodes
+        )
 
     @property
     def language(self) -> str:
@@ -95,7 +116,7 @@ class Revision:
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self.snapshot, self.names, self.profile)
+        return Wording(self.snapshot, self.names, self.profile, self._summary["predicate_labels"])
 
     @cached_property
     def persons(self) -> np.ndarray:

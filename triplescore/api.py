@@ -115,8 +115,10 @@ class TripleScorer:
             return table
         spell = method.task.revision.names.spellings
         return table.with_columns(
-            entity=pl.Series(spell(asked["entity"], entities), dtype=pl.String),
-            type=pl.Series(spell(asked["type"], types), dtype=pl.String),
+            entity=pl.Series(
+                spell(asked["entity"], entities, method.task.entities), dtype=pl.String
+            ),
+            type=pl.Series(spell(asked["type"], types, method.task.types), dtype=pl.String),
         )
 
     def rank(
@@ -134,6 +136,29 @@ class TripleScorer:
             keep = task.stored.types == names.resolve([type], among=task.types)[0]
         table = _rated(method, task.stored.entities[keep], task.stored.types[keep], ids)
         return table.sort(-pl.col("score"), -pl.col("expected"), "entity", "type")
+
+    def unsure(self, count: int, *, ids: bool = False) -> pl.DataFrame:
+        """The stored pairs that are most worth a human score, as `scores` gives them.
+
+        Those are uncertain, of entities that are known well enough to judge, and of many types.
+        """
+        method = self.method_
+        stored, snapshot = method.task.stored, method.task.revision.snapshot
+        spread = method.rate(stored.entities, stored.types)["spread"]
+        worth = pl.DataFrame(
+            {
+                "type": stored.types,
+                "worth": spread**2 * np.log(2 + snapshot.degrees(stored.entities)),
+            }
+        )
+        place = pl.col("worth").rank("ordinal", descending=True).over("type")
+        ranked = (
+            worth.with_row_index()
+            .filter(pl.col("worth") > 0)
+            .sort(-pl.col("worth") / place.sqrt().sqrt(), "index")
+        )
+        rows = ranked["index"].head(max(count, 0)).to_numpy()
+        return _rated(method, stored.entities[rows], stored.types[rows], ids)
 
     def explain(self, entity: str, type: str) -> Explanation:
         """Why a pair has its score."""
@@ -163,10 +188,14 @@ def _resolved(task: Task, pairs: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def _rated(method: Method[Any], entities: np.ndarray, types: np.ndarray, ids: bool) -> pl.DataFrame:
     revision = method.task.revision
-    name = revision.snapshot.iris if ids else revision.names.labels
+    ends = {"entity": (entities, method.task.entities), "type": (types, method.task.types)}
     names = [
-        pl.Series("entity", name(entities), pl.String),
-        pl.Series("type", name(types), pl.String),
+        pl.Series(
+            end,
+            revision.snapshot.iris(nodes) if ids else revision.names.identifiers(nodes, among),
+            pl.String,
+        )
+        for end, (nodes, among) in ends.items()
     ]
     rated = [
         pl.Series(*column, nan_to_null=True) for column in method.rate(entities, types).items()

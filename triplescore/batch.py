@@ -10,7 +10,7 @@ import polars as pl
 
 from kb import InputError, KnowledgeBase
 from kb.arrays import spans
-from kb.io import read_table
+from kb.io import notify, read_table
 from kb.load import relation_of_file
 from triplescore.api import TripleScorer
 
@@ -27,6 +27,13 @@ def relations_to_score(base: KnowledgeBase, relation: str | None) -> list[str]:
             "Give --relation a predicate's IRI, or load a .kb file."
         )
     return known
+
+
+def only_relation(base: KnowledgeBase, relation: str | None) -> str:
+    first, *others = relations_to_score(base, relation)
+    if others:
+        raise InputError(f"Give --relation {' or '.join([first, *others])}.")
+    return first
 
 
 def relations_with(base: KnowledgeBase, *, entity: str | None, type: str | None) -> list[str]:
@@ -61,7 +68,13 @@ def score_file(
     relation = relation or relation_of_file(path)
     rows = read_table(path, ("entity", "type"), headings=[relation])
     scorer = TripleScorer(base, relation, **options)
-    return scorer.scores(rows.with_columns(file=pl.lit(str(path))), ids=ids)
+    return _with_relation(scorer, scorer.scores(rows.with_columns(file=pl.lit(str(path))), ids=ids))
+
+
+def _with_relation(scorer: TripleScorer, table: pl.DataFrame) -> pl.DataFrame:
+    for remark in scorer.method_.remarks():
+        notify(remark)
+    return table.with_columns(relation=pl.lit(scorer.method_.task.title))
 
 
 def score_stored(
@@ -75,11 +88,14 @@ def score_stored(
 ) -> pl.DataFrame:
     """Every stored pair; or, ranked, those of one entity or one type."""
     if entity is None and type is None:
-        names = relations_to_score(base, relation)
-        return pl.concat(TripleScorer(base, name, **options).scores(ids=ids) for name in names)
+        each = (TripleScorer(base, name, **options) for name in relations_to_score(base, relation))
+        return pl.concat((_with_relation(one, one.scores(ids=ids)) for one in each), how="diagonal")
     names = [relation] if relation else relations_with(base, entity=entity, type=type)
     scorers = [TripleScorer(base, name, **options) for name in names]
-    table = pl.concat(scorer.rank(entity=entity, type=type, ids=ids) for scorer in scorers)
+    table = pl.concat(
+        (_with_relation(one, one.rank(entity=entity, type=type, ids=ids)) for one in scorers),
+        how="diagonal",
+    )
     if table.is_empty():
         raise InputError(
             f'The store has no {relation or "such"} pair with "{entity or type}". '

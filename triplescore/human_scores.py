@@ -50,9 +50,11 @@ def resolve_scores(task: Task, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.select(entity="entity_node", type="type_node", score="score").sort("entity", "type")
 
 
-def loaded_rows(revision: Revision, relation: Relation | None) -> pl.DataFrame:
+def loaded_rows(
+    revision: Revision, relation: Relation | None, kind: Kind = Kind.HUMAN_SCORES
+) -> pl.DataFrame:
     """The human scores in the store, of one relation or of all, by name."""
-    rows, named = revision.sources.table(Kind.HUMAN_SCORES), revision.relations.named
+    rows, named = revision.sources.table(kind), revision.relations.named
     if relation is None:
         return rows
     own = [

@@ -62,6 +62,14 @@ class Method(ABC, Generic[Fit]):
         """The evidence of variants that need a fit of their own."""
         return iter(())
 
+    def corrections(self, candidates: Candidates) -> np.ndarray:
+        """For each candidate, the human score that is to be its score, or -1."""
+        return np.full(len(candidates), -1)
+
+    def remarks(self) -> list[str]:
+        """What a user should know of the scores as a whole."""
+        return []
+
     def complete(self, evidence: Evidence) -> Evidence:
         """Add what the method observes itself."""
         return evidence
@@ -114,8 +122,18 @@ class Method(ABC, Generic[Fit]):
         """The fit to the human scores in the store, of which there may be none."""
         return self.fit(self.scored(loaded_scores(self.task)))
 
+    def verdict(self, evidence: Evidence) -> tuple[Verdict, np.ndarray]:
+        """What users get, and for each candidate whether that is a human score."""
+        own, human = self.judge(evidence, self.fitted), self.corrections(evidence.candidates)
+        is_human = human >= 0
+        score, expected = (np.where(is_human, human, one) for one in (own.score, own.expected))
+        return Verdict(
+            score, expected, own.spread * ~is_human, own.has_evidence | is_human
+        ), is_human
+
     def rate(self, entities: np.ndarray, types: np.ndarray) -> dict[str, np.ndarray]:
         """The verdict on each pair, and each scorer's vote on it."""
         evidence = self.evidence(entities, types)
-        columns = self.judge(evidence, self.fitted)._asdict() | self.votes(evidence)
+        verdict, is_human = self.verdict(evidence)
+        columns = verdict._asdict() | self.votes(evidence) | {"is_human": is_human}
         return {name: values[evidence.asked] for name, values in columns.items()}

@@ -8,7 +8,8 @@ import polars as pl
 
 from kb.graph import SCORES_GRAPH, term_of
 from kb.io import digest
-from kb.load import save_quads
+from kb.load import save_source
+from kb.store import Kind
 from triplescore.method import Method
 
 SCORE = "urn:triplescore:score:"
@@ -50,4 +51,4 @@ def save_scores(method: Method[Any]) -> None:
         )
         for name, value in objects.items()
     )
-    save_quads(task.revision.root, f"scores of {task.relation.name}", quads)
+    save_source(task.revision.root, f"scores of {task.relation.name}", Kind.SAVED, quads)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from kb.query import QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 4
+MODEL_VERSION = 5
 
 
 def absolute_folders(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
@@ -48,8 +48,9 @@ class Task:
         pairs = revision.relations.stored_pairs(relation)
         if not len(pairs):
             raise InputError(
-                f"{relation.name} links no two nodes: its objects are all literals. "
-                "Choose another --relation."
+                f"{relation.name} links no two things: its values are numbers, dates, helper "
+                "nodes or strings that never recur. Choose another --relation, or name this one "
+                "in a profile."
             )
         self.stored = Candidates.by_entity(pairs[:, 0].copy(), pairs[:, 1].copy())
         self.entities = self.stored.entities[self.stored.starts[:-1]]
@@ -125,6 +126,14 @@ class Task:
     def random(self, *purpose: object) -> np.random.Generator:
         """A generator of its own for each purpose, so that the order of work does not matter."""
         return np.random.default_rng([self.seed, zlib.crc32(repr(purpose).encode())])
+
+    def lots(self, nodes: np.ndarray | slice, purpose: str) -> np.ndarray:
+        """For each node a number from 0 to 1 that depends on its IRI, the seed and the purpose."""
+        return self.revision.snapshot.lots(nodes, f"{self.seed} {purpose}")
+
+    def sample(self, nodes: np.ndarray, count: int, purpose: str) -> np.ndarray:
+        """Sorted. One node more or less among `nodes` changes it by one at most."""
+        return np.sort(nodes[np.argsort(self.lots(nodes, purpose), kind="stable")[:count]])
 
     def arrays(
         self,

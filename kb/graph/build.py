@@ -10,34 +10,44 @@ import numpy as np
 import polars as pl
 
 from kb.graph import terms
+from kb.graph.declarations import predicate_labels
 from kb.graph.lookup import write_lookup
 from kb.graph.matching import Rank
 from kb.graph.naming import Naming, in_language, main_language
+from kb.graph.patching import net_changes, patched_parts, without
 from kb.graph.relations import edge_predicate, relation_named
 from kb.graph.scan import GraphScan
 from kb.graph.snapshot import write_snapshot
 from kb.graph.table_facts import tie_edges, tie_tables
-from kb.profile import RDFS_LABEL, Profile, merge, recognise, shipped_profiles
-from kb.store.cache import save_arrays
+from kb.graph.things import Things
+from kb.profile import RDFS_LABEL, Profile
+from kb.store.cache import Cache, save_arrays
 from kb.store.manifest import Kind
 from kb.store.sources import Sources
 
 
+def find_things(sources: Sources, cache: Cache, own_profiles: Sequence[Profile]) -> Things:
+    with_edges = sources.table(Kind.EDGES)["relation"].value_counts().sort("relation")
+    written = sources.relation_names(Kind.FACTS, Kind.TYPES)
+    return Things(patched_parts(sources, cache), own_profiles, written, dict(with_edges.rows()))
+
+
 def build_graph(
-    folder: Path, sources: Sources, own_profiles: Sequence[Profile], language: str | None
+    folder: Path,
+    sources: Sources,
+    cache: Cache,
+    own_profiles: Sequence[Profile],
+    language: str | None,
 ) -> None:
-    shipped = shipped_profiles()
-    persons, facts, type_lists = map(sources.table, (Kind.PERSONS, Kind.FACTS, Kind.TYPES))
-    vocabulary = merge(list(shipped.values()), own_profiles)
-    graph = GraphScan(sources.parts(Kind.RDF), vocabulary)
+    persons, facts, type_lists, edges = map(
+        sources.table, (Kind.PERSONS, Kind.FACTS, Kind.TYPES, Kind.EDGES)
+    )
+    things = find_things(sources, cache, own_profiles)
+    graph, profile = GraphScan(things), things.profile
     written = sorted({*facts["relation"], *type_lists["relation"]})
-    edges = sources.table(Kind.EDGES)
-    edge_relations = dict(edges["relation"].value_counts().sort("relation").rows())
-    used = {vocabulary.expand(text): n for text, n in edge_relations.items() if ":" in text}
-    recognised = recognise({**graph.predicate_counts, **used}, [*written, *edge_relations])
-    profile = merge([shipped[name] for name in recognised], own_profiles)
     by_edges = {
-        text: edge_predicate(text, profile, graph.predicate_counts) for text in edge_relations
+        text: edge_predicate(text, profile, graph.predicate_counts)
+        for text in edges["relation"].unique().sort()
     }
     predicates = {*graph.predicate_counts, *by_edges.values()}
     relations = {text: relation_named(text, profile, predicates) for text in written}
@@ -57,14 +67,42 @@ def build_graph(
         )
 
     stored = pl.concat(pairs).unique()
-    _write(folder, graph, naming, stored, listed_edges, person_nodes, profile, language)
+    retracted = net_changes(sources).retracted
+    _write(folder, graph, naming, stored, listed_edges, person_nodes, retracted, language)
+    labels = in_language(
+        predicate_labels(things.survey, profile), profile.predicates("label"), language
+    )
     summary = {
-        "profiles": recognised,
+        "profiles": things.recognised,
+        "same_predicates": profile.same_predicates,
+        "inverses": profile.inverses,
+        "predicate_labels": dict(labels["node", "text"].reverse().rows()),
+        "is_tidied": things.is_changed,
+        "with_string_nodes": sorted({*map(profile.usual, things.strings["predicate"].unique())}),
+        "left_out": [
+            iri for iri in things.survey.counts if profile.usual(iri) not in graph.predicate_counts
+        ],
         "language": language,
         "relations": by_edges | {text: relation.predicate for text, relation in relations.items()},
         "with_facts": sorted(set(facts["relation"])),
     }
     (folder / "graph.json").write_text(json.dumps(summary), "utf-8")
+
+
+def _without_edges(
+    edges: np.ndarray, graph: GraphScan, naming: Naming, triples: pl.DataFrame
+) -> np.ndarray:
+    """A retracted fact goes, too, where a table states it, or a node that leads to its end."""
+    iris = triples.filter(terms.is_node(pl.col("object"))).select(terms.node_of(pl.all()))
+    numbers = {iri: number for number, iri in enumerate(graph.predicates.strings())}
+    steps = [numbers.get(graph.things.profile.usual(iri)) for iri in iris["predicate"]]
+    ends = {"s": naming.by_iri(iris["subject"]), "p": steps, "o": naming.by_iri(iris["object"])}
+    gone = pl.DataFrame(ends, dict.fromkeys("spo", pl.Int32))
+    return (
+        pl.DataFrame(edges, gone.schema, orient="row")
+        .join(gone, on=gone.columns, how="anti")
+        .to_numpy(writable=True, order="c")
+    )
 
 
 def _write(
@@ -74,13 +112,16 @@ def _write(
     stored: pl.DataFrame,
     listed_edges: np.ndarray,
     persons: np.ndarray,
-    profile: Profile,
+    retracted: pl.DataFrame,
     language: str,
 ) -> None:
     """Renumber the nodes by their IRIs, so that the order of loading leaves no trace."""
     facts = stored.drop_nulls()
     numbered = facts.select("entity", pl.Series(graph.predicates.add(facts["predicate"])), "type")
     edges = np.concatenate([graph.edges, numbered.to_numpy()])
+    profile = graph.things.profile
+    if retracted.height:
+        edges = _without_edges(edges, graph, naming, retracted)
     label_predicate = next(iter(profile.predicates("label")), RDFS_LABEL)
     if not naming.new_nodes.is_empty():
         graph.predicates.add(pl.Series([label_predicate]))
@@ -91,7 +132,14 @@ def _write(
         edges[:, column] = places[edges[:, column]]
     has_literals = [predicate in graph.with_literals for predicate in predicates]
     write_snapshot(folder, iris, predicates.to_list(), has_literals, edges)
-    save_arrays(folder, {"persons": np.unique(place[persons])})
+    save_arrays(
+        folder,
+        {
+            "persons": np.unique(place[persons]),
+            "helpers": np.sort(place[naming.helpers.to_numpy()]),
+        },
+    )
+    write_lookup(graph.things.same.select("iri", "to"), folder / "same")
 
     def renumbered(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
         return frame.with_columns(pl.Series(name, place).gather(frame[name]) for name in columns)
@@ -101,7 +149,11 @@ def _write(
 
     names = renumbered(naming.table, "node")
     write_lookup(names.unique().sort("key", "rank", "node", "name"), folder / "names")
-    shown = names.filter(pl.col("rank") != Rank.ALIAS.value).sort("rank", maintain_order=True)
+    shown = (
+        pl.concat([names, renumbered(naming.of_helpers, "node")])
+        .filter(pl.col("rank") != Rank.ALIAS.value)
+        .sort("rank", maintain_order=True)
+    )
     write_lookup(first_by_node(shown.select("node", "name")), folder / "labels")
     described = in_language(graph.literals, profile.predicates("description"), language)
     described = described.filter(pl.col("foreign") < 2).select("node", description="text")
@@ -134,6 +186,6 @@ def _write(
             object=literals + f"@{language}",
         ),
     ]
-    pl.concat(added).with_columns(graph=pl.lit(None, pl.String)).write_parquet(
+    without(pl.concat(added), retracted).with_columns(graph=pl.lit(None, pl.String)).write_parquet(
         folder / "added.parquet"
     )

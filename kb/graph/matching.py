@@ -10,7 +10,8 @@ import polars as pl
 from kb.io.folding import fold
 from kb.profile import Profile
 
-_LOOKS_LIKE_ID = r"^(/\w+)+$|^\S+$"
+_ID_AFTER_NAME = r" <(\S+)>$"
+_LOOKS_LIKE_ID = rf"^\S+$|{_ID_AFTER_NAME}"
 
 
 class Rank(IntEnum):
@@ -36,7 +37,10 @@ def expand_iri(text: pl.Expr, profile: Profile) -> pl.Expr:
     """`Profile.expand` for a column."""
     parts = text.str.splitn(":", 2)
     namespace = parts.struct[0].replace_strict(dict(profile.prefixes), default=None)
-    return pl.coalesce(text.str.extract(r"^<(.*)>$"), namespace + parts.struct[1], text)
+    iri = pl.coalesce(text.str.extract(r"^<(.*)>$"), namespace + parts.struct[1], text)
+    for other, usual in profile.spellings.items():
+        iri = iri.str.replace(f"^{pl.escape_regex(other)}", usual)
+    return iri
 
 
 def find_candidates(
@@ -44,6 +48,7 @@ def find_candidates(
     profile: Profile,
     by_key: Callable[[pl.Series], pl.DataFrame],
     by_iri: Callable[[pl.Series], pl.Series],
+    helpers: pl.Series,
 ) -> pl.DataFrame:
     """Every node that each distinct text could mean, as (text, node, rank, exact).
 
@@ -55,15 +60,16 @@ def find_candidates(
         "text", "node", "rank", exact=(text.str.replace_all("_", " ") == name) | (text == name)
     )
     ids = wanted.filter(text.str.contains(_LOOKS_LIKE_ID))
-    spellings = [(expand_iri(text, profile), Rank.IRI)]
-    spellings += [(id_iri(text, namespace), Rank.ID) for namespace in profile.id_namespaces]
-    direct = pl.concat(
-        ids.select("text", iri=iri, rank=pl.lit(rank.value, pl.Int8)) for iri, rank in spellings
-    )
+    spellings = [expand_iri(pl.coalesce(text.str.extract(_ID_AFTER_NAME), text), profile)]
+    spellings += [id_iri(text, namespace) for namespace in profile.id_namespaces]
+    rank = pl.lit(Rank.IRI.value, pl.Int8)
+    direct = pl.concat(ids.select("text", iri=iri, rank=rank) for iri in spellings)
     if direct.is_empty():
         return named
     direct = direct.select("text", node=by_iri(direct["iri"]), rank="rank", exact=pl.lit(True))
-    return pl.concat([named, direct.drop_nulls("node")])
+    # A disambiguation page has the very id that people type as a name.
+    gives_way = pl.col("node").is_in(helpers.implode()) & text.is_in(named["text"].implode())
+    return pl.concat([named, direct.drop_nulls("node").filter(~gives_way)])
 
 
 def best_candidates(candidates: pl.DataFrame) -> pl.DataFrame:

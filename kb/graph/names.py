@@ -52,31 +52,52 @@ class Names:
             labels = labels.scatter(missing, [self._profile.shorten(iri) for iri in iris])
         return labels.to_list()
 
+    def identifiers(self, ids: ArrayLike, among: np.ndarray | None = None) -> pl.Series:
+        """Labels that `resolve` reads back. One that could mislead it has its id behind it."""
+        nodes, places = np.unique(np.asarray(ids, dtype=np.int32), return_inverse=True)
+        labels = pl.Series(self.labels(nodes), dtype=pl.String)
+        found = self.candidates(labels, among)
+        is_clear = (found.list.len() == 1) & (found.list.first() == nodes)
+        if len(unclear := (~is_clear.fill_null(False)).arg_true()):
+            short = map(self._profile.shorten, self._snapshot.iris(nodes[unclear]))
+            labels = labels.scatter(
+                unclear,
+                [
+                    f"{name} <{iri}>"
+                    for name, iri in zip(labels.gather(unclear), short, strict=True)
+                ],
+            )
+        return labels.gather(places)
+
     def descriptions(self, ids: ArrayLike) -> list[str | None]:
         return self._descriptions.map("node", node_series(ids), "description").to_list()
 
-    def spellings(self, texts: Iterable[str], ids: ArrayLike) -> list[str]:
+    def spellings(
+        self, texts: Iterable[str], ids: ArrayLike, among: np.ndarray | None = None
+    ) -> list[str]:
         """Each text where it is exactly a name of its node, else that node's label."""
         asked = pl.DataFrame([pl.Series("name", list(texts), pl.String), node_series(ids)])
         known = self._names.rows("key", asked.select(fold(pl.col("name"))).to_series())
         known = known.filter(pl.col("rank") != Rank.IN_FACTS.value)
         known = known.select("name", "node", kept="name").unique()
         kept = asked.join(known, on=["name", "node"], how="left", maintain_order="left")["kept"]
-        return kept.fill_null(pl.Series(self.labels(ids), dtype=pl.String)).to_list()
+        return kept.fill_null(self.identifiers(ids, among)).to_list()
 
     def candidates(self, texts: Iterable[str], among: np.ndarray | None = None) -> pl.Series:
-        """For each text, the nodes that fit it best, or null. Nodes in `among` beat all others."""
+        """For each text, the nodes that fit it best, or null. An id wins, and then `among`."""
         asked = pl.Series("text", list(texts), pl.String).str.strip_chars()
         found = find_candidates(
             asked,
             self._profile,
             lambda keys: self._names.rows("key", keys),
             lambda iris: node_series(self._snapshot.ids(iris)).replace(-1, None),
+            node_series(self._snapshot.helpers),
         )
         if among is not None:
             is_among = np.zeros(self._snapshot.node_count, dtype=bool)
             is_among[among] = True
-            found = found.with_columns(inside=is_among[found["node"].to_numpy()])
+            is_id = pl.col("rank") == Rank.IRI.value
+            found = found.with_columns(inside=pl.Series(is_among[found["node"].to_numpy()]) | is_id)
             found = found.filter(pl.col("inside") == pl.col("inside").max().over("text"))
         best = best_candidates(found)
         return asked.to_frame().join(best, on="text", how="left", maintain_order="left")["nodes"]

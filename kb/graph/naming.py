@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -12,13 +12,10 @@ from kb.errors import InputError
 from kb.graph.matching import Rank, best_candidates, expand_iri, find_candidates, id_iri
 from kb.graph.names import namesakes_message
 from kb.graph.scan import GraphScan
+from kb.graph.terms import ENTITY, escaped, slugs
 from kb.io.folding import fold
 from kb.io.reporting import notify
 from kb.profile import Profile, is_iri
-
-ENTITY = "urn:triplescore:entity:"
-TYPE = "urn:triplescore:type:"
-_NOT_IN_IRI = r'[\s\p{C}\x{FFF0}-\x{FFFF}\x{E0000}-\x{E0FFF}<>"{}|\\^`\[\]%#]'
 
 Choice = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -62,13 +59,6 @@ def _are_iris(texts: pl.Series) -> pl.Series:
     return texts.is_in(pl.Series(list(filter(is_iri, likely)), dtype=pl.String).implode())
 
 
-def _escaped(identifier: pl.Series) -> pl.Series:
-    odd = identifier.filter(identifier.str.contains(_NOT_IN_IRI)).unique()
-    return (
-        identifier.replace(odd, [quote(text, safe="") for text in odd]) if len(odd) else identifier
-    )
-
-
 def _report_conflicts(persons: pl.DataFrame) -> None:
     """Both kinds can be meant, as namesakes and as aliases, so neither stops the load."""
     distinct = persons.unique(["entity", "node"], keep="first", maintain_order=True)
@@ -102,6 +92,10 @@ class Naming:
         ):
             self.add(rows["text"], rows["node"].to_numpy(), rank)
         self._add_local_names(labels["node"])
+        nodes = self._iris()
+        self.helpers = nodes.filter(scan.things.is_helper(pl.col("iri")))["node"]
+        is_helper = pl.col("node").is_in(self.helpers.implode())
+        self.of_helpers, self.table = self.table.filter(is_helper), self.table.filter(~is_helper)
 
     def add(self, names: pl.Series, nodes: np.ndarray, rank: Rank) -> None:
         rows = pl.DataFrame({"name": names, "node": nodes}).select(
@@ -123,13 +117,12 @@ class Naming:
         rows = self._iris().filter(~pl.any_horizontal(opaque))
         rows = rows.filter(~pl.col("node").is_in(labelled.implode()))
         rows = rows.select("node", name=iri.str.extract(r"([^/#:]+)/?$")).drop_nulls()
-        escaped = rows["name"].filter(rows["name"].str.contains("%", literal=True)).unique()
-        names = rows["name"].replace(
-            escaped, pl.Series(list(map(unquote, escaped)), dtype=pl.String)
-        )
+        coded = rows["name"].filter(rows["name"].str.contains("%", literal=True)).unique()
+        names = rows["name"].replace(coded, pl.Series(list(map(unquote, coded)), dtype=pl.String))
         self.add(names, rows["node"].to_numpy(), Rank.LOCAL_NAME)
 
-    def _by_iri(self, iris: pl.Series) -> pl.Series:
+    def by_iri(self, iris: pl.Series) -> pl.Series:
+        iris = self._scan.things.representatives(iris)
         known = self._iris().filter(pl.col("iri").is_in(iris.implode()))
         return (
             iris.rename("iri")
@@ -140,15 +133,17 @@ class Naming:
     def add_persons(self, persons: pl.DataFrame) -> np.ndarray:
         """Rows of (entity, id). An id is an IRI, or lies in one of the profile's namespaces."""
         written = persons.select(expand_iri(pl.col("id"), self._profile)).to_series()
-        ids = _escaped(persons["id"]).to_frame()
+        ids = escaped(persons["id"]).to_frame()
         spellings = [
             ids.select(id_iri(pl.col("id"), namespace)).to_series()
             for namespace in (*self._profile.id_namespaces, ENTITY)
         ]
         # The first namespace that has such a node, else simply the first.
-        existing = [pl.when(self._by_iri(iris).is_not_null()).then(iris) for iris in spellings]
+        existing = [pl.when(self.by_iri(iris).is_not_null()).then(iris) for iris in spellings]
         found = pl.select(pl.coalesce(pl.when(_are_iris(written)).then(written), *existing))
-        rows = persons.with_columns(iri=found.to_series(), new=spellings[0])
+        rows = persons.with_columns(
+            iri=self._scan.things.representatives(found.to_series()), new=spellings[0]
+        )
         rows = rows.with_columns(alien=pl.col("iri").is_null().all().over("file"))
         rows = rows.with_columns(iri=pl.coalesce("iri", self._by_label(rows), "new"))
         nodes = self._scan.nodes.add(rows["iri"])
@@ -202,7 +197,8 @@ class Naming:
             asked["text"],
             self._profile,
             lambda keys: self.table.filter(pl.col("key").is_in(keys.implode())),
-            self._by_iri,
+            self.by_iri,
+            self.helpers,
         )
         best = best_candidates(choose(found))
         asked = asked.join(best, on="text", how="left", maintain_order="left")
@@ -217,10 +213,9 @@ class Naming:
     def _make_nodes(self, texts: pl.Series, namespace: str, as_ids: bool) -> np.ndarray:
         text = pl.col("text")
         rows = texts.to_frame().with_columns(iri=expand_iri(text, self._profile))
-        slug = text if as_ids else fold(text).str.replace_all(" ", "_")
-        slugs = _escaped(rows.select(slug).to_series())
+        ends = escaped(texts) if as_ids else slugs(texts)
         as_iri = _are_iris(rows["iri"])
-        nodes = self._scan.nodes.add(rows["iri"].zip_with(as_iri, namespace + slugs))
+        nodes = self._scan.nodes.add(rows["iri"].zip_with(as_iri, namespace + ends))
         named = rows.with_columns(node=nodes).filter(~as_iri)
         named = named.sort("text").unique("node", keep="first", maintain_order=True)
         self.add(named["text"], named["node"].to_numpy(), Rank.IN_FACTS)

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Event
 
@@ -15,6 +15,8 @@ import polars as pl
 import pyoxigraph as ox
 
 from kb.graph import terms
+from kb.graph.patching import net_changes, patched_parts
+from kb.graph.things import Things
 from kb.io.files import SEAL
 from kb.parallel import spread
 from kb.store.cache import Cache
@@ -51,11 +53,26 @@ class _Loader:
             # Sources were validated when they were read, so the parser may skip its checks.
             self.store.bulk_load(terms.to_nquads(quads), ox.RdfFormat.N_QUADS, lenient=True)
 
-    def add_parts(self, parts: Sequence[Path], stop: Event | None = None) -> None:
+    def remove(self, triples: pl.DataFrame) -> None:
+        text = terms.to_nquads(triples.with_columns(graph=pl.lit(None, pl.String)))
+        for triple in ox.parse(text, ox.RdfFormat.N_QUADS, lenient=True):
+            for quad in list(
+                self.store.quads_for_pattern(triple.subject, triple.predicate, triple.object)
+            ):
+                self.store.remove(quad)
+        if triples.height:
+            self.store.flush()
+
+    def add_parts(
+        self,
+        parts: Sequence[Path],
+        stop: Event | None = None,
+        prepare: Callable[[pl.DataFrame], pl.DataFrame] = lambda quads: quads,
+    ) -> None:
         def add_part(part: Path) -> None:
             if stop and stop.is_set():
                 raise CancelledError
-            self.add(terms.read_quads(part))
+            self.add(prepare(terms.read_quads(part)))
 
         for _ in spread(add_part, parts, "Indexing for SPARQL"):
             pass
@@ -95,14 +112,37 @@ class Databases:
 
         return self.cache.folder(Scope.RDF, "oxigraph", ox.__version__, build)
 
+    def quads(self) -> Iterator[pl.DataFrame]:
+        """What `path` holds, in parts and with repeats, but for the copies of named graphs."""
+        yield from map(terms.read_quads, patched_parts(self.sources, self.cache))
+        yield scan(self._graph_folder() / "added.parquet").collect()
+        yield from map(terms.read_quads, self.sources.parts(Kind.SAVED))
+
     @cached_property
     def path(self) -> Path:
         def build(folder: Path) -> None:
             with _loading(folder, self.of_rdf()) as loader:
                 loader.add(scan(self._graph_folder() / "added.parquet").collect())
                 loader.add_parts(self.sources.parts(Kind.SAVED))
+                added, retracted = net_changes(self.sources)
+                loader.add(added)
+                loader.remove(retracted)
 
         return self.cache.folder(Scope.SPARQL, "oxigraph", ox.__version__, build)
+
+    def of_things(self, find: Callable[[], Things], with_string_nodes: bool) -> Path:
+        def build(folder: Path) -> None:
+            things = find()
+            with _loading(folder, None) as loader:
+                tidy = partial(things.tidy, with_string_nodes=with_string_nodes)
+                loader.add_parts(things.parts, prepare=tidy)
+                loader.add(scan(self._graph_folder() / "added.parquet").collect())
+                loader.add(things.string_labels())
+                loader.remove(net_changes(self.sources).retracted)
+
+        return self.cache.folder(
+            Scope.GRAPH, "oxigraph", [ox.__version__, with_string_nodes], build
+        )
 
     @cached_property
     def store(self) -> ox.Store:

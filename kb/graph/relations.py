@@ -56,7 +56,14 @@ class Relations:
         found = _find_relation(text, self._profile, predicates)
         if not found and (worded := [iri for iri in predicates if self._label(iri) == text]):
             found = _find_relation(worded[0], self._profile, predicates)
-        return found or _new_relation(text, self._profile)
+        return self._with_inverses(found or _new_relation(text, self._profile))
+
+    def _with_inverses(self, relation: Relation) -> Relation:
+        declared = self._profile.inverses
+        own = [iri for iri in declared.get(relation.predicate, ()) if iri not in relation.inverses]
+        whole = [iri for iri in own if len(declared[iri]) == 1]
+        partial = tuple(iri for iri in own if iri not in whole)
+        return replace(relation, inverses=(*relation.inverses, *whole), partial_inverses=partial)
 
     def title(self, relation: Relation) -> str:
         """The relation in words if `get` takes those for it, else by its name."""
@@ -96,13 +103,23 @@ class Relations:
         linking = compress(snapshot.predicates, snapshot.edge_counts)
         iris = {iri for iri in linking if iri not in inverses and not profile.ignores(iri)}
         iris |= {one.predicate for one in profile.relations if one.inverses and self._is_held(one)}
-        return [relation_named(iri, profile, iris) for iri in sorted(iris)]
+        uses = dict(zip(snapshot.predicates, snapshot.edge_counts.tolist(), strict=True))
+        listed = {one.predicate for one in profile.relations}
+        found: dict[str, Relation] = {}
+        for iri in sorted(iris, key=lambda iri: (iri not in listed, -uses.get(iri, 0), iri)):
+            relation = self._with_inverses(relation_named(iri, profile, iris))
+            if not any(one in found and iri in found[one].inverses for one in relation.inverses):
+                found[iri] = relation
+        kept = [found[iri] for iri in sorted(found)]
+        return [one for one in kept if not len(snapshot.helpers) or len(self.graph_pairs(one))]
 
     def graph_pairs(self, relation: Relation) -> np.ndarray:
         """Every (entity, type) that the graph holds, by the relation or by an inverse, sorted."""
         ends = [np.column_stack(self._snapshot.edges(relation.predicate))]
         ends += [np.column_stack(self._snapshot.edges(iri)[::-1]) for iri in relation.inverses]
         pairs = pl.DataFrame(np.concatenate(ends), orient="row")
+        helpers = pl.Series(self._snapshot.helpers).implode()
+        pairs = pairs.filter(~pl.any_horizontal(pl.all().is_in(helpers)))
         return pairs.unique().sort(pl.all()).to_numpy(order="c")
 
     def stored_pairs(self, relation: Relation) -> np.ndarray:
@@ -117,14 +134,14 @@ class Relations:
     def steps(self, relation: Relation) -> list[int]:
         """The steps of the snapshot by which the relation leaves its entities."""
         numbers = self._snapshot.predicate_numbers
-        ways = [(relation.predicate, 0), *((inverse, 1) for inverse in relation.inverses)]
+        ways = [(relation.predicate, 0), *((inverse, 1) for inverse in relation.backwards)]
         return [2 * numbers[iri] + backwards for iri, backwards in ways if iri in numbers]
 
     def own_edges(self, relation: Relation, entities: ArrayLike, values: ArrayLike) -> np.ndarray:
         """The edges that would state each pair, as the `hidden` argument of `extract`."""
         rows, numbers = np.arange(np.size(entities)), self._snapshot.predicate_numbers
         edges = [(entities, relation.predicate, values)]
-        edges += [(values, inverse, entities) for inverse in relation.inverses]
+        edges += [(values, inverse, entities) for inverse in relation.backwards]
         return np.concatenate(
             [
                 np.column_stack([rows, s, np.full_like(rows, numbers.get(p, -1)), o])

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from kb.graph import terms
+from kb.graph.things import Things
 from kb.parallel import spread
-from kb.profile import Profile
 
 
 class Numbering:
@@ -46,18 +44,23 @@ class Numbering:
 
 
 class GraphScan:
-    """Edges by provisional numbers, and the literals that any of `vocabulary`'s roles may need."""
+    """Edges by provisional numbers, and the literals that name or describe nodes."""
 
-    def __init__(self, parts: Sequence[Path], vocabulary: Profile) -> None:
+    def __init__(self, things: Things) -> None:
+        self.things = things
         self.nodes = Numbering()
         self.predicates = Numbering()
         self.predicate_counts: Counter[str] = Counter()
         self.with_literals: set[str] = set()
         roles = ("label", "alias", "description")
-        self._wanted = [iri for role in roles for iri in vocabulary.predicates(role)]
+        self._wanted = [iri for role in roles for iri in things.profile.predicates(role)]
         edges, literals = [], []
-        scanned = spread(lambda part: self._scan(terms.read_quads(part)), parts, "Numbering nodes")
-        for part_edges, part_literals, use in [self._scan(terms.no_quads()), *scanned]:
+        scanned = spread(
+            lambda part: self._scan(things.tidy(terms.read_quads(part))),
+            things.parts,
+            "Numbering nodes",
+        )
+        for part_edges, part_literals, use in [self._scan(things.string_labels()), *scanned]:
             edges.append(part_edges)
             literals.append(part_literals)
             self.predicate_counts.update(dict(use.select("predicate", "len").iter_rows()))
@@ -66,7 +69,7 @@ class GraphScan:
         self.literals = pl.concat(literals)
 
     def _scan(self, quads: pl.DataFrame) -> tuple[np.ndarray, pl.DataFrame, pl.DataFrame]:
-        triples = terms.merged(quads).with_columns(
+        triples = quads.with_columns(
             terms.node_of(pl.col("subject", "predicate")), is_edge=terms.is_node(pl.col("object"))
         )
         triples = triples.with_columns(

@@ -33,10 +33,13 @@ class Snapshot:
         self.neighbours = arrays["neighbours"]
         self.edge_counts = arrays["edge_counts"]
         self.has_literals = arrays["has_literals"]
+        self._fingerprints = arrays["fingerprints"]
+        self.helpers = arrays["helpers"]
+        """The nodes that are no things, such as categories, sorted."""
         self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
         self.node_count = len(self.offsets) - 1
         self.unseen: tuple[np.ndarray, np.ndarray] | None = None
-        self._nodes = Lookup(folder / "nodes")
+        self._nodes, self._same = Lookup(folder / "nodes"), Lookup(folder / "same")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Snapshot, (self._folder,), {"unseen": self.unseen}
@@ -57,18 +60,23 @@ class Snapshot:
         return {iri: number for number, iri in enumerate(self.predicates)}
 
     def ids(self, iris: Iterable[str]) -> np.ndarray:
-        """The number of each node, or -1."""
-        found = self._nodes.map("iri", pl.Series(iris, dtype=pl.String), "node")
+        """The number of each node, or of the one that it leads to; else -1."""
+        asked = pl.Series(iris, dtype=pl.String)
+        found = self._nodes.map("iri", self._same.map("iri", asked, "to").fill_null(asked), "node")
         return found.fill_null(-1).to_numpy()
 
     def iris(self, ids: ArrayLike) -> list[str]:
         return self._nodes.map("node", node_series(ids), "iri").to_list()
 
-    def fingerprints(self, ids: np.ndarray) -> np.ndarray:
-        """A number for each node that depends on its IRI alone, whatever else is loaded."""
-        nodes, places = np.unique(ids, return_inverse=True)
-        iris = self._nodes.map("node", node_series(nodes), "iri").cast(pl.Binary)
-        return np.fromiter(map(crc32, iris), np.uint32, len(nodes))[places]
+    def lots(self, ids: np.ndarray | slice, purpose: str) -> np.ndarray:
+        """For each node a number from 0 to 1 that is the same whatever else is loaded."""
+        mixed = self._fingerprints[ids].astype(np.uint64) << 32 | crc32(purpose.encode())
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xBF58476D1CE4E5B9):  # SplitMix64's
+            mixed = (mixed ^ mixed >> 31) * np.uint64(factor)
+        return (mixed >> 11) / 2.0**53
+
+    def folds(self, ids: np.ndarray, count: int) -> np.ndarray:
+        return (self.lots(ids, "fold") * count).astype(np.int8)
 
     def edges(self, predicate: str) -> tuple[np.ndarray, np.ndarray]:
         """The subjects and objects of a predicate's triples, sorted."""
@@ -102,6 +110,7 @@ def write_snapshot(
     (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
     arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
     arrays["edge_counts"] = np.bincount(arrays["steps"], minlength=2 * len(predicates))[::2]
+    arrays["fingerprints"] = np.fromiter(map(crc32, nodes.cast(pl.Binary)), np.uint32, len(nodes))
     save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
 
 

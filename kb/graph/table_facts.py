@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from kb.graph.matching import Rank
-from kb.graph.naming import ENTITY, TYPE, Naming
+from kb.graph.naming import Naming
 from kb.graph.scan import GraphScan
+from kb.graph.terms import ENTITY, TYPE
 from kb.io.reporting import notify
 from kb.profile import Relation
 
@@ -88,12 +89,13 @@ def _report_odd_first_rows(
 ) -> None:
     """A header in words that no reader knows shows only now, as a fact about nothing."""
     rows = facts.with_columns(new=entities >= known_nodes, new_type=types >= known_nodes, to=types)
-    odd = pl.col("file").is_first_distinct() & pl.col("new") & pl.col("new_type")
-    odd &= pl.col("to").is_unique() & (pl.col("new").mean().over("file") <= 0.5)
+    is_alone = pl.col("to").is_unique()
+    odd = pl.col("file").is_first_distinct() & pl.col("new") & pl.col("new_type") & is_alone
+    odd &= pl.min_horizontal(pl.col("new").mean().over("file"), is_alone.mean().over("file")) <= 0.5
     for row in rows.filter(odd).rows(named=True):
         notify(
-            f'{row["file"]}, line {row["line"]}: "{row["entity"]}" and "{row["type"]}" are both '
-            "new to the graph. If this row is a header, remove it and load the file again."
+            f'{row["file"]}, line {row["line"]}: "{row["entity"]}" and "{row["type"]}" occur in '
+            "no other fact. If this row is a header, remove it and load the file again."
         )
 
 

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 import polars as pl
 
+from kb.io.folding import fold
 from kb.store.sources import scan
 
 QUAD_COLUMNS = ("subject", "predicate", "object", "graph")
+# The namespaces of the nodes that kb makes for names.
+ENTITY, TYPE = "urn:triplescore:entity:", "urn:triplescore:type:"
 SCORES_GRAPH = "urn:triplescore:scores"
 
+_NOT_IN_IRI = r'[\s\p{C}\x{FFF0}-\x{FFFF}\x{E0000}-\x{E0FFF}<>"{}|\\^`\[\]%#]'
 _TERM_IN_TRIPLE_TERM = re.compile(r'"(?:[^"\\]|\\.)*"|<[^<>\s]*>|(_:\S+)')
 
 
@@ -32,6 +37,13 @@ def node_of(term: pl.Expr) -> pl.Expr:
 
 def term_of(node: pl.Expr) -> pl.Expr:
     return pl.when(node.str.starts_with("_:")).then(node).otherwise("<" + node + ">")
+
+
+def respelt(term: pl.Expr, spellings: Mapping[str, str]) -> pl.Expr:
+    for other, namespace in spellings.items():
+        usual = f"<{namespace}" + term.str.slice(len(other) + 1)
+        term = pl.when(term.str.starts_with(f"<{other}")).then(usual).otherwise(term)
+    return term
 
 
 def text_of(literal: pl.Expr) -> pl.Expr:
@@ -68,10 +80,10 @@ def rename_blank_nodes(quads: pl.DataFrame, rename: Callable[[str], str]) -> pl.
     )
 
 
-def read_quads(part: Path) -> pl.DataFrame:
+def read_quads(part: Path, where: pl.Expr | bool = True) -> pl.DataFrame:
     """One part of an RDF source, its blank nodes set apart from those of other sources."""
     prefix = f"_:s{part.parent.name[:12]}x"
-    return rename_blank_nodes(scan(part).collect(), lambda node: prefix + node[2:])
+    return rename_blank_nodes(scan(part).filter(where).collect(), lambda node: prefix + node[2:])
 
 
 def merged(quads: pl.DataFrame) -> pl.DataFrame:
@@ -88,3 +100,15 @@ def to_nquads(quads: pl.DataFrame) -> bytes:
         text, include_header=False, separator=" ", quote_style="never"
     )
     return text.getvalue()
+
+
+def escaped(identifier: pl.Series) -> pl.Series:
+    """Fit to stand at the end of an IRI."""
+    odd = identifier.filter(identifier.str.contains(_NOT_IN_IRI)).unique()
+    return (
+        identifier.replace(odd, [quote(text, safe="") for text in odd]) if len(odd) else identifier
+    )
+
+
+def slugs(names: pl.Series) -> pl.Series:
+    return escaped(pl.select(fold(pl.lit(names)).str.replace_all(" ", "_")).to_series())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +20,11 @@ _PREPOSITION = re.compile(r" (at|by|for|from|in|of|on|to|with)$")
 
 
 class Wording:
-    def __init__(self, snapshot: Snapshot, names: Names, profile: Profile) -> None:
+    def __init__(
+        self, snapshot: Snapshot, names: Names, profile: Profile, labels: Mapping[str, str]
+    ) -> None:
+        """`labels` are those of the properties that predicates are tied to."""
+        self._given = labels
         self._snapshot = snapshot
         self._names = names
         self._profile = profile
@@ -59,18 +64,14 @@ class Wording:
     @cached_property
     def _labels(self) -> dict[str, str]:
         snapshot, predicates = self._snapshot, self._snapshot.predicates
-        nodes = snapshot.ids(predicates).copy()
-        # Wikidata names a property, and ties its predicate to that.
-        for tie in self._profile.predicates("predicate"):
-            properties, tied = snapshot.edges(tie)
-            by_predicate = dict(zip(tied.tolist(), properties.tolist(), strict=True))
-            nodes = np.array([by_predicate.get(node, node) for node in nodes.tolist()], dtype=int)
+        nodes = snapshot.ids(predicates)
         labels = {iri: _words(local_name(iri)) for iri in predicates}
         for number, label in zip(
             np.flatnonzero(nodes >= 0), self._names.labels(nodes[nodes >= 0]), strict=True
         ):
             if not label.endswith(local_name(predicates[number])):
                 labels[predicates[number]] = label
+        labels |= {iri: label for iri, label in self._given.items() if iri in labels}
         uses = Counter(labels.values())
         labels |= {
             iri: _longer(iri)

@@ -1,7 +1,12 @@
 from .child import child_process as child_process
 from .edge_lists import read_edges as read_edges
-from .files import check_output as check_output, digest as digest, replacing as replacing
+from .files import (
+    check_output as check_output,
+    digest as digest,
+    locked as locked,
+    replacing as replacing,
+)
 from .folding import fold as fold
 from .reporting import notify as notify, progress as progress
-from .streams import compressing as compressing, decode as decode
+from .streams import compressing as compressing, decode as decode, read_text as read_text
 from .tables import read_table as read_table

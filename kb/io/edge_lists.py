@@ -10,6 +10,7 @@ import polars as pl
 from kb.errors import InputError
 from kb.io.cells import Row, read_cells
 from kb.io.headers import TITLE_ROWS, Headings, are_titles, is_comment
+from kb.io.reporting import notify
 from kb.io.tables import table_of
 
 COLUMNS = ("head", "relation", "tail")
@@ -32,12 +33,15 @@ def read_edges(path: Path) -> pl.DataFrame:
     rows, separator = _rows(path)
     start, positions = _find_header(path, rows)
     table = table_of(path, rows, start, positions, COLUMNS, separator)
-    if not positions and table.height >= _ENOUGH_ROWS:
+    if not positions and table.height > 2:
         first, rest = table.row(0), table.slice(1)
         known = (rest["head"], rest["tail"])
         if first[1] not in rest["relation"] and not any(e in k for e in first[::2] for k in known):
             problem = "this could be a header, as nothing in it occurs again."
-            raise InputError.at(path, first[3], f"{problem} {_ADVICE}")
+            doubt = InputError.at(path, first[3], f"{problem} {_ADVICE}")
+            if table.height >= _ENOUGH_ROWS:
+                raise doubt
+            notify(f"{doubt} It is read as a fact.")
     return table
 
 

@@ -14,7 +14,7 @@ TITLE_ROWS = 5
 _ROWS_COMPARED = 200
 # In a heading of several words, such as "Profession name", the first role here wins.
 _WORDS = {
-    "score": "score scores relevance rating gold",
+    "score": "score scores relevance rating gold opinion",
     "type": "type types object target class category job country genre",
     "id": "id ids mid qid iri uri url identifier",
     "text": "text texts description sentence content body abstract summary bio biography",

@@ -50,6 +50,7 @@ class _Zstandard(io.RawIOBase):
 _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": igzip.open,
     ".bz2": bz2.open,
+    ".bzip2": bz2.open,
     ".xz": lzma.open,
     ".zst": _Zstandard,
 }

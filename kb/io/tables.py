@@ -12,6 +12,7 @@ from kb.errors import InputError
 from kb.io.cells import Row, read_cells
 from kb.io.folding import fold
 from kb.io.headers import Headings, find_header
+from kb.io.reporting import notify
 
 
 def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = ()) -> pl.DataFrame:
@@ -52,6 +53,12 @@ def table_of(
             pl.Series("line", [line for line, _ in body], pl.Int32),
         ]
     )
+    if header and "score" in columns:
+        # A list of pairs to label may come back half done.
+        is_open = pl.col("score").fill_null("") == ""
+        if 0 < (count := table.filter(is_open).height) < table.height:
+            notify(f"{path}: left out {count:,} of {table.height:,} rows, which have no score.")
+            table = table.filter(~is_open)
     _check_complete(path, table, columns, positions is None)
     return table
 

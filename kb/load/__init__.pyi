@@ -1,2 +1,2 @@
 from .kinds import relation_of_file as relation_of_file
-from .transaction import save_quads as save_quads
+from .transaction import save_source as save_source

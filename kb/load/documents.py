@@ -18,6 +18,7 @@ from kb.io.child import child_process
 from kb.io.streams import MAX_LINE_BYTES, long_lines, not_utf8, open_bytes
 from kb.load import converter
 from kb.load.statements import MAX_TRIPLE_TERMS, SKIP_ADVICE, is_too_nested, syntax_error
+from kb.resources import ONTOLOGIES
 
 MAX_EXPANSION = 1_000
 
@@ -30,11 +31,14 @@ def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Gen
     def feed(to: IO[bytes]) -> None:
         nonlocal read
         with suppress(BrokenPipeError), to:
-            for chunk in _chunks(path):
+            for chunk in _chunks(path, is_utf8=syntax != ox.RdfFormat.RDF_XML):
                 read += len(chunk)
                 to.write(chunk)
 
-    command, memory = (converter.__file__, syntax.file_extension, base), converter.MAX_MEMORY_BYTES
+    command, memory = (
+        (converter.__file__, syntax.file_extension, base, str(ONTOLOGIES / "contexts.json")),
+        converter.MAX_MEMORY_BYTES,
+    )
     with (
         ThreadPoolExecutor(1) as beside,
         child_process(*command, memory=memory, stdin=pipe, stderr=pipe) as child,
@@ -62,12 +66,12 @@ def convert(path: Path, syntax: ox.RdfFormat, base: str, block_size: int) -> Gen
         raise _past_limits(path)
 
 
-def _chunks(path: Path) -> Iterator[bytes]:
+def _chunks(path: Path, *, is_utf8: bool) -> Iterator[bytes]:
     decoder, line = codecs.getincrementaldecoder("utf-8")(), 1
     with open_bytes(path) as stream:
         while chunk := stream.read(1 << 20):
             try:
-                decoder.decode(chunk)
+                decoder.decode(chunk if is_utf8 else b"")
             except UnicodeDecodeError as error:
                 raise not_utf8(path, line, error) from None
             line += chunk.count(b"\n")

@@ -14,19 +14,23 @@ from kb.graph.relations import relation_of_type_list
 from kb.io.edge_lists import read_if_edges
 from kb.io.reporting import notify
 from kb.io.streams import plain_name
+from kb.load.changes import PATCH_SUFFIXES, UPDATE_SUFFIXES
 from kb.load.rdf import rdf_format
 from kb.store.folder import MANIFEST
 from kb.store.manifest import Kind
 
 _KNOWN = (
     "RDF (.nt, .ttl, .nq, .trig, .n3, .rdf, .jsonld), persons, RELATION.kb, RELATION.train, "
-    "RELATION.types, an edge list (.tsv, .csv, .txt), wiki-sentences, "
+    "RELATION.opinions, RELATION.types, an edge list (.tsv, .csv, .txt), wiki-sentences, "
+    "changes (.rdfp, .ru), "
     "or text for entities (.csv, .tsv, .jsonl)"
 )
 _BY_SUFFIX = {
     ".kb": Kind.FACTS,
     ".edges": Kind.EDGES,
+    **dict.fromkeys((*PATCH_SUFFIXES, *UPDATE_SUFFIXES), Kind.CHANGES),
     ".train": Kind.HUMAN_SCORES,
+    ".opinions": Kind.OPINIONS,
     ".types": Kind.TYPES,
     ".sentences": Kind.SENTENCES,
 }
@@ -54,7 +58,9 @@ def kind_of(path: Path) -> tuple[Kind, str] | None:
     # A spreadsheet or an editor adds its own suffix to whatever it saves.
     name = re.sub(r"\.(csv|tsv|txt)$", "", plain_name(path))
     if kind := _BY_SUFFIX.get(Path(name).suffix):
-        return kind, "" if kind in (Kind.SENTENCES, Kind.EDGES) else relation_of_file(path)
+        return kind, "" if kind in (Kind.SENTENCES, Kind.EDGES, Kind.CHANGES) else relation_of_file(
+            path
+        )
     if name == "persons":
         return Kind.PERSONS, ""
     if re.fullmatch(r"wiki-sentences[^.]*(\.\d+)?", name):
@@ -66,7 +72,9 @@ def kind_of(path: Path) -> tuple[Kind, str] | None:
     return None
 
 
-def find_files(paths: Iterable[Path], relation: str | None = None) -> list[File]:
+def find_files(
+    paths: Iterable[Path], relation: str | None = None, format: str | None = None
+) -> list[File]:
     """The files to load. A folder gives the files directly in it that are of a known kind.
 
     `relation` takes the place of the one in a file's name, and makes a plain table one of facts.
@@ -75,7 +83,11 @@ def find_files(paths: Iterable[Path], relation: str | None = None) -> list[File]
     for path in paths:
         if not path.exists():
             raise InputError.at(path, None, "there is no such file or folder. Check the path.")
-        if path.is_dir():
+        if format and path.is_dir():
+            raise InputError.at(path, None, "--format is for files. Give them one by one.")
+        if format:
+            found.append(File(path, Kind.EDGES if format == "edges" else Kind.RDF))
+        elif path.is_dir():
             inside = _files_in(path)
             if relation and len({file.relation for file in inside} - {""}) > 1:
                 problem = "it has tables of several relations. Give --relation with single files."
@@ -88,7 +100,10 @@ def find_files(paths: Iterable[Path], relation: str | None = None) -> list[File]
         elif kind := kind_of(path):
             found.append(File(path, *kind))
         else:
-            problem = f"its name does not say what it holds. Name it as one of: {_KNOWN}."
+            problem = (
+                "its name does not say what it holds. Give --format, or name it as one of: "
+                f"{_KNOWN}."
+            )
             raise InputError.at(path, None, problem)
     return [file._replace(relation=file.relation and (relation or file.relation)) for file in found]
 

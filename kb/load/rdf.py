@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -11,28 +12,43 @@ from pathlib import Path
 import polars as pl
 import pyoxigraph as ox
 
+from kb.errors import InputError
 from kb.graph.terms import QUAD_COLUMNS, no_quads, rename_blank_nodes
 from kb.io.streams import plain_name
 from kb.load.documents import convert
 from kb.load.statements import Reject, StatementReader
+from kb.profile import shipped_profiles
 
+RDF_FORMATS = ("nt", "nq", "ttl", "trig", "n3", "rdf", "jsonld")
 _BLOCK_BYTES = 64 << 20
 _LINE_FORMATS = (ox.RdfFormat.N_TRIPLES, ox.RdfFormat.N_QUADS)
 _OBJECT_AND_GRAPH = r'^(<<\(.*\)>>|".*"\S*|\S+)(?: (\S+))?$'
 
 
 def rdf_format(path: Path) -> ox.RdfFormat | None:
-    suffix = Path(plain_name(path)).suffix[1:]
+    name = plain_name(path)
+    dumps = (one for profile in shipped_profiles().values() for one in profile.dumps.items())
+    suffix = next(
+        (format for pattern, format in dumps if re.search(pattern, name)), Path(name).suffix[1:]
+    )
     if suffix == "txt":  # Oxigraph takes it for N-Triples, which a .txt file seldom is
         return None
     return ox.RdfFormat.from_extension({"owl": "rdf", "rdfs": "rdf"}.get(suffix, suffix))
 
 
+def format_named(name: str) -> ox.RdfFormat:
+    if syntax := rdf_format(Path(f"graph.{name}")):
+        return syntax
+    raise InputError(
+        f'"{name}" names no RDF format. Give --format one of {", ".join(RDF_FORMATS)}.'
+    )
+
+
 def read_rdf(
-    path: Path, *, base: str | None = None, reject: Reject | None = None
+    path: Path, *, format: str | None = None, base: str | None = None, reject: Reject | None = None
 ) -> Generator[pl.DataFrame]:
     """With `reject`, a bad line goes there with its number instead of stopping the load."""
-    syntax = rdf_format(path)
+    syntax = format_named(format) if format else rdf_format(path)
     assert syntax is not None
     base = base or path.resolve().as_uri()
     statements = StatementReader(path, syntax, base, reject)

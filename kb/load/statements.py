@@ -10,6 +10,7 @@ import pyoxigraph as ox
 
 from kb.errors import InputError
 from kb.io.streams import MAX_LINE_BYTES, decode, line_blocks, long_lines
+from kb.load.turtle import split_statement, take_statement
 
 Reject = Callable[[int, bytes], None]
 
@@ -18,15 +19,6 @@ SKIP_ADVICE = "Mend the line, or load the rest with --skip-bad-lines."
 
 _GROUP = 256
 _POSITION = re.compile(r"^Parser error (at|between) [^:]*: ")
-# Up to a full stop that ends a line, outside strings and comments.
-_TURTLE_STATEMENT = re.compile(
-    rb"""(?: [^"'<\#.\\]++ | \\.
-        | ("{3}|'{3}) (?: [^"'\\]++ | \\. | (?!\1)["'] )*+ (?:\1|\Z)
-        | " (?: [^"\\\n]++ | \\[^\n] )*+ " | ' (?: [^'\\\n]++ | \\[^\n] )*+ '
-        | <[^<>\s]*+> | \#[^\n]*+ | (?! \.[ \t]*+ (?:\#[^\n]*+)? \n ) .
-    )*+ \.[^\n]*\n""",
-    re.VERBOSE | re.DOTALL,
-)
 
 
 def syntax_error(path: Path, line: int | None, message: str, advice: str) -> InputError:
@@ -59,7 +51,7 @@ class StatementReader:
         rest, line = b"", 1
         for _, block in line_blocks(self._path, block_size):
             text, statements, end = rest + block, [], 0
-            while match := _TURTLE_STATEMENT.match(text, end):
+            while match := take_statement(text, end):
                 statements.append(match[0])
                 end = match.end()
             yield self._sift(statements, line)
@@ -94,6 +86,13 @@ class StatementReader:
                 lines = text.splitlines(keepends=True)
                 if len(some) > 1:
                     good.append(self._sift(some, line, 1))
+                elif (
+                    self._reject
+                    and self._syntax == ox.RdfFormat.TURTLE
+                    and len(triples := list(split_statement(text))) > 1
+                ):
+                    for offset, triple in triples:
+                        good.append(self._sift([triple], line + offset, 1))
                 elif len(lines) > 1 and b'"""' not in text and b"'''" not in text:
                     # A line that lacks its full stop must not take the next one with it.
                     good.append(self._sift(lines, line, 1))

@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
 from typing import Literal, NamedTuple
 
 import polars as pl
+import pyoxigraph as ox
 
 from kb.errors import InputError
 from kb.graph.relations import local_name
+from kb.graph.terms import to_nquads
 from kb.io import files
 from kb.io.edge_lists import read_edges
 from kb.io.reporting import notify
 from kb.io.streams import read_text
 from kb.io.tables import read_table
+from kb.load.changes import read_changes
+from kb.load.endpoint import Selection, fetch, is_endpoint
 from kb.load.kinds import File, find_files
 from kb.load.persons_cut import cut_to_persons
-from kb.load.rdf import read_rdf
+from kb.load.rdf import format_named, read_rdf
 from kb.load.texts import read_sentences, read_texts
 from kb.profile import Profile, is_iri, merge, parse_profile, shipped_profiles
 from kb.resources import SAMPLE
 from kb.revision import Revision
 from kb.store import folder
 from kb.store.manifest import Kind, Manifest, Source
-from kb.store.sources import TABLE_COLUMNS, write_source
+from kb.store.sources import TABLE_COLUMNS, scan, write_source
 from kb.text.corpus import corpus_of
 
 _LANGUAGE_TAG = r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*"
@@ -44,8 +52,12 @@ class LoadOptions:
     language: str | None = None
     base: str | None = None
     skip_bad_lines: bool = False
+    format: str | None = None
+    selection: Selection = field(default_factory=Selection)
 
     def check(self) -> None:
+        if self.format and self.format != "edges":
+            format_named(self.format)
         if self.language and not re.fullmatch(_LANGUAGE_TAG, self.language):
             raise InputError(f'"{self.language}" is no language tag. Give one such as en or pt-BR.')
         if self.base and not is_iri(self.base):
@@ -61,20 +73,50 @@ class Change(NamedTuple):
     source: Source
 
 
-def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Change]:
-    """Add the files to the store, each replacing what was loaded from its path before."""
+def load(root: Path, given: Sequence[str], options: LoadOptions) -> list[Change]:
+    """Add files and endpoints to the store, each replacing what was loaded from it before."""
     options.check()
-    found = find_files(paths, options.relation)
+    endpoints = list(filter(is_endpoint, given))
+    options.selection.check(has_endpoint=bool(endpoints))
+    paths = [Path(text).expanduser() for text in given if text not in (*endpoints, "-")]
+    found = find_files(paths, options.relation, options.format)
     found += [File(options.persons, Kind.PERSONS)] if options.persons else []
     found += [File(options.profile, Kind.PROFILE)] if options.profile else []
     wanted = {source_name(file.path): file for file in found}
+    with tempfile.TemporaryDirectory(prefix="kb-") as scratch:
+        for number, url in enumerate(endpoints):
+            fetched = Path(scratch, f"{number}", "answer.nt")
+            fetch(url, options.selection, _vocabulary(root, options), fetched)
+            wanted[options.selection.source_name(url)] = File(fetched, Kind.RDF)
+        if "-" in given:
+            name, file = _standard_input(Path(scratch), options.format)
+            wanted[name] = file
+        try:
+            return _load(root, wanted, options)
+        except InputError as error:
+            raise type(error)(str(error).replace(f"{scratch}{os.sep}", "")) from None
+
+
+def _standard_input(scratch: Path, format: str | None) -> tuple[str, File]:
+    """It goes by its content, so that a second input does not replace the first."""
+    if not format:
+        raise InputError("Standard input has no name to tell what it holds. Give --format.")
+    path = scratch / "standard input"
+    with path.open("w+b") as copy:
+        shutil.copyfileobj(sys.stdin.buffer, copy)
+        copy.seek(0)
+        name = f"stdin-{hashlib.file_digest(copy, 'sha256').hexdigest()[:8]}"
+    return name, find_files([path], None, format)[0]
+
+
+def _load(root: Path, wanted: dict[str, File], options: LoadOptions) -> list[Change]:
     if not wanted and not options.language:
         raise InputError("Nothing to load. Give files or a folder, or try --sample.")
     with folder.writing(root, create=bool(wanted)) as before:
         held = {source.name: source for source in before.sources}
         changes = []
         # Small files first: a slip in one should not show only after an hour of reading.
-        for name, file in sorted(wanted.items(), key=lambda item: _size(item[1].path)):
+        for name, file in sorted(wanted.items(), key=lambda item: _size(item[1])):
             if name in held and held[name].kind is Kind.PROFILE:
                 file = File(file.path, Kind.PROFILE)  # its suffix would make it part of the graph
             with closing(_read(root, file, options)) as batches:
@@ -82,6 +124,7 @@ def load(root: Path, paths: Sequence[Path], options: LoadOptions) -> list[Change
                     _take(write_source(root, name, file.kind, file.relation, batches), held)
                 )
         language = options.language.lower() if options.language else before.language
+        _report_idle_retractions(Revision(root, before), changes)
         _commit(root, before, Manifest(tuple(sorted(held.values())), language))
     _report_leftovers(changes, held.values())
     return sorted(changes, key=lambda change: change.source)
@@ -94,6 +137,10 @@ def _is_gone(source: Source) -> bool:
 def _take(source: Source, held: dict[str, Source]) -> Change:
     """Put a source among those held, in place of its earlier version or its earlier path."""
     earlier = held.get(source.name)
+    if source.kind is Kind.CHANGES:
+        is_same = earlier and earlier.digest == source.digest
+        last = max((one.turn for one in held.values()), default=0)
+        source = replace(source, turn=earlier.turn if earlier and is_same else last + 1)
     held[source.name] = source
     if earlier:
         return Change("unchanged" if earlier == source else "replaced", source)
@@ -102,6 +149,26 @@ def _take(source: Source, held: dict[str, Source]) -> Change:
             del held[other.name]
             return Change("moved", source)
     return Change("loaded", source)
+
+
+def _report_idle_retractions(before: Revision, changes: list[Change]) -> None:
+    """A retraction with a slip in it would otherwise do nothing, in silence."""
+    new = [source for action, source in changes if action == "loaded"]
+    for source in new if before.manifest.sources and all(one.turn for one in new) else ():
+        rows = (
+            scan(before.sources.parts_of(source))
+            .filter(~pl.col("is_added"))
+            .drop("is_added")
+            .collect()
+        )
+        quads = ox.parse(
+            to_nquads(rows.with_columns(graph=pl.lit(None, pl.String))), ox.RdfFormat.N_QUADS
+        )
+        if idle := [quad for quad in quads if quad not in before.databases.store]:
+            notify(
+                f"{source.name} retracts {len(idle):,} triples that the store lacks, such as "
+                f"{idle[0]}."
+            )
 
 
 def _report_leftovers(changes: list[Change], held: Iterable[Source]) -> None:
@@ -124,10 +191,10 @@ def unload(root: Path, names: Sequence[str]) -> list[Source]:
     return sorted(removed)
 
 
-def save_quads(root: Path, name: str, quads: pl.DataFrame) -> None:
-    """Keep quads that only SPARQL queries see, in place of those last saved under that name."""
+def save_source(root: Path, name: str, kind: Kind, rows: pl.DataFrame, relation: str = "") -> None:
+    """Keep rows that kb made itself, in place of those last saved under that name."""
     with folder.writing(root, create=False) as before:
-        source = write_source(root, name, Kind.SAVED, "", [quads])
+        source = write_source(root, name, kind, relation, [rows])
         others = [other for other in before.sources if other.name != name]
         _commit(root, before, replace(before, sources=tuple(sorted([*others, source]))))
 
@@ -138,8 +205,9 @@ def source_name(path: Path) -> str:
     return str(path.parent.resolve() / path.name)
 
 
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0
+def _size(file: File) -> int:
+    """Files of changes keep the order in which they were given."""
+    return file.path.stat().st_size if file.path.exists() and file.kind is not Kind.CHANGES else 0
 
 
 def _sources_named(manifest: Manifest, name: str) -> list[Source]:
@@ -160,6 +228,8 @@ def _read(root: Path, file: File, options: LoadOptions) -> Generator[pl.DataFram
         yield from _read_graph(root, path, options)
     elif kind is Kind.EDGES:
         yield read_edges(path) if rows is None else rows
+    elif kind is Kind.CHANGES:
+        yield read_changes(path, dict(_vocabulary(root, options).prefixes))
     elif kind is Kind.SENTENCES:
         yield from read_sentences(path)
     elif kind is Kind.TEXTS:
@@ -182,7 +252,12 @@ def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.Dat
             skipped += 1
             rejected.write(b"# line %d\n%s\n" % (number, line))
 
-        quads = read_rdf(path, base=options.base, reject=reject if options.skip_bad_lines else None)
+        quads = read_rdf(
+            path,
+            format=options.format,
+            base=options.base,
+            reject=reject if options.skip_bad_lines else None,
+        )
         batches: Iterable[pl.DataFrame] = quads
         if options.persons:
             ids = read_table(options.persons, TABLE_COLUMNS[Kind.PERSONS])["id"]
@@ -206,7 +281,7 @@ def _read_graph(root: Path, path: Path, options: LoadOptions) -> Iterator[pl.Dat
 
 def _vocabulary(root: Path, options: LoadOptions) -> Profile:
     """Every profile that could turn out to apply."""
-    own = Revision.open(root).own_profiles
+    own = Revision.open(root).own_profiles if (root / folder.MANIFEST).exists() else []
     if options.profile:
         own = [parse_profile(read_text(options.profile), str(options.profile)), *own]
     return merge(list(shipped_profiles().values()), own)

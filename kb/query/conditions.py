@@ -97,4 +97,4 @@ def _key_variables(query: FeatureQuery) -> list[str]:
         elif token.variable and (place.context == "clause" or previous == "AS"):
             found.append(token.variable)
         previous = token.symbol
-    return [name for name in found if name not in ("entity", "target", "value")]
+    return [name for name in found if name not in ("entity", "target", "value", "unread")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import logging
 import os
 import re
 import tempfile
@@ -81,11 +82,27 @@ def answer_file(
         yield _without_formulas(spool, defused) if format == "csv" else spool
 
 
+@contextmanager
+def _quiet_literals() -> Iterator[None]:
+    """rdflib logs a traceback for a valid date that Python has no value for, such as one BCE."""
+
+    def has_no_traceback(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    logger = logging.getLogger("rdflib.term")
+    logger.addFilter(has_no_traceback)
+    try:
+        yield
+    finally:
+        logger.removeFilter(has_no_traceback)
+
+
 def run_query(revision: Revision, query: FeatureQuery, options: Options) -> Result:
     from rdflib import Graph
     from rdflib.query import Result
 
-    with answer_file(revision, query, "nt" if gives_triples(query) else "json", options) as file:
+    format = "nt" if gives_triples(query) else "json"
+    with answer_file(revision, query, format, options) as file, _quiet_literals():
         try:
             if not gives_triples(query):
                 return Result.parse(file, format="json")

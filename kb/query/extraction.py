@@ -23,6 +23,7 @@ from kb.query.sparse.engine import run_plan
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.query.syntax.roles import meanings
 from kb.query.syntax.terms import node_iri, node_term, readable
+from kb.query.syntax.vocabulary import classes_of, close_terms
 from kb.resources import QUERIES
 from kb.revision import Revision
 
@@ -81,7 +82,7 @@ def _run(
         return FeatureMatrix(sparse.csr_array((0, 0), dtype=np.float32), [])
     if plan and engine == "auto":
         return run_plan(revision, query, plan, rows, min_rows)
-    return run_on_oxigraph(revision, query, rows, timeout)
+    return run_on_oxigraph(revision, query, rows, timeout, is_planned=bool(plan))
 
 
 def make_rows(
@@ -118,17 +119,23 @@ def make_rows(
 
 def _classes(revision: Revision, query: FeatureQuery, text: str) -> list[str]:
     """The terms of the classes in a `domain` or `range` line."""
-    iris = []
+    iris, classes = [], classes_of(revision)
     for name in filter(None, map(str.strip, text.split(", "))):
         role = revision.profile.expand(name).removeprefix(ROLE)
         if role != name and role in revision.profile.roles:
             iris += [path[0][0] for path in meanings(role, revision)]
             continue
         try:
-            iris += revision.snapshot.iris(revision.names.resolve([name]))
+            iris += revision.snapshot.iris(revision.names.resolve([name], among=classes))
         except UnknownNameError as error:
-            problem = f"in its list of classes, which `, ` separates: {error}"
+            close = close_terms(revision, name) if ":" in name else []
+            hint = f" It has {revision.profile.shorten(close[0])}." if close else ""
+            problem = f"in its list of classes, which `, ` separates: {error}{hint}"
             raise QueryError.at(query.origin, None, problem) from None
+    is_ours = query.shipped and f": {text}\n" in query.text
+    if not is_ours and not np.isin(revision.snapshot.ids(iris), classes).any():
+        problem = f"nothing in the store is of the class {text}. Give a class that has members."
+        raise QueryError.at(query.origin, None, problem)
     return list(map(node_term, iris))
 
 

@@ -33,16 +33,12 @@ def needs_folds(revision: Revision, query: FeatureQuery) -> bool:
 def folds_for(revision: Revision, relation: Relation, entities: np.ndarray) -> Folds:
     edges, of_edge, subjects = _facts(revision, relation)
     return Folds(
-        _fold_of(revision, entities),
+        revision.snapshot.folds(entities, FOLDS),
         revision.relations.steps(relation),
         edges,
         of_edge,
         subjects,
     )
-
-
-def _fold_of(revision: Revision, nodes: np.ndarray) -> np.ndarray:
-    return (revision.snapshot.fingerprints(nodes) % FOLDS).astype(np.int8)
 
 
 @per_revision
@@ -51,9 +47,9 @@ def _facts(revision: Revision, relation: Relation) -> tuple[np.ndarray, np.ndarr
         entities, values = revision.relations.graph_pairs(relation).T
         edges = revision.relations.own_edges(relation, entities, values).astype(np.int32)
         edges = edges[edges[:, 2] >= 0]
-        folds = _fold_of(revision, entities)[edges[:, 0]]
+        folds = revision.snapshot.folds(entities, FOLDS)[edges[:, 0]]
         return {"edges": edges[:, 1:], "folds": folds, "subjects": entities[edges[:, 0]]}
 
     name = f"folds-{digest(relation.predicate)[:8]}"
-    found = revision.cache.arrays(Scope.GRAPH, name, [FOLDS, relation.inverses], find)
+    found = revision.cache.arrays(Scope.GRAPH, name, [FOLDS, relation.stating], find)
     return found["edges"], found["folds"], found["subjects"]

@@ -14,6 +14,7 @@ from kb.query.syntax.compose import has_base, standalone
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.query.syntax.roles import replace_roles
 from kb.query.syntax.tokens import join
+from kb.query.syntax.vocabulary import as_features_spell, check_vocabulary, named_iris
 from kb.revision import Revision
 from kb.store.manifest import Scope
 
@@ -39,6 +40,7 @@ def prepare_query(revision: Revision, query: FeatureQuery) -> Prepared:
         folder = revision.cache.folder(Scope.GRAPH, f"plan-{query.name[:60]}", key, build)
         saved = json.loads((folder / "plan.json").read_text("utf-8"))
         plan = saved["plan"] and Plan.from_json(saved["plan"])
+        check_vocabulary(query, revision)
         revision.remembered[key] = Prepared(plan, saved["reason"])
     return revision.remembered[key]
 
@@ -50,7 +52,11 @@ def _prepare(revision: Revision, query: FeatureQuery) -> Prepared:
     if query.form != "SELECT" or "entity" not in query.variables:
         problem = "a feature query is a SELECT that mentions $entity. See `kb queries new`."
         raise QueryError.at(query.origin, None, problem)
-    tokens = replace_roles(query.tokens, revision, query.origin, keep_ignored=True)
+    tokens = replace_roles(
+        as_features_spell(query.tokens, revision), revision, query.origin, keep_ignored=True
+    )
+    if set(named_iris(query.tokens, revision).values()) & set(revision.left_out):
+        return Prepared(None, "it reads records about facts")
     if query.uses:
         return Prepared(None, "it uses other queries")
     if has_base(tokens):

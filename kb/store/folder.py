@@ -122,3 +122,30 @@ def _sweep(root: Path) -> None:
             files.remove(path)
     for path in root.glob("tmp/*"):
         files.remove_unless_pinned(path)
+
+
+def disk_use(root: Path) -> dict[str, int]:
+    """Bytes of `sources` and of `cache`. A file with several names counts once."""
+
+    def size(folder: Path) -> int:
+        sizes = {}
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with suppress(FileNotFoundError):
+                    found = os.stat(os.path.join(parent, name))
+                    sizes[found.st_ino] = found.st_size
+        return sum(sizes.values())
+
+    return {name: size(root / name) for name in ("sources", "cache")}
+
+
+def clean(root: Path) -> int:
+    """Remove every cache, and return how many bytes that freed."""
+    with writing(root, create=False) as manifest:
+        # Committing anew shows whether anyone holds the manifest.
+        commit(root, manifest)
+        if not all(list(map(files.remove_unless_pinned, root.glob("retired/*")))):
+            raise StoreError(f"{root} is in use, as by `kb serve`. Stop that, and clean it again.")
+        freed = disk_use(root)["cache"]
+        files.remove(root / "cache")
+    return freed

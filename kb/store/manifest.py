@@ -14,7 +14,7 @@ from kb.resources import ONTOLOGIES
 
 FORMAT = 2
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 6
+CACHE_VERSION = 8
 
 
 class Kind(StrEnum):
@@ -22,15 +22,25 @@ class Kind(StrEnum):
     PERSONS = "persons"
     FACTS = "facts"
     EDGES = "edges"
+    CHANGES = "changes"
     TYPES = "types"
     HUMAN_SCORES = "human scores"
+    OPINIONS = "opinions"
     SENTENCES = "sentences"
     TEXTS = "texts"
     PROFILE = "profile"
     SAVED = "saved scores"
 
 
-_GRAPH_KINDS = (Kind.RDF, Kind.EDGES, Kind.PERSONS, Kind.FACTS, Kind.TYPES, Kind.PROFILE)
+_GRAPH_KINDS = (
+    Kind.RDF,
+    Kind.EDGES,
+    Kind.CHANGES,
+    Kind.PERSONS,
+    Kind.FACTS,
+    Kind.TYPES,
+    Kind.PROFILE,
+)
 
 
 class Scope(StrEnum):
@@ -59,6 +69,11 @@ class Source:
     digest: str
     rows: int
     relation: str = ""
+    turn: int = 0
+    """Files of changes take effect in the order of this, from 1 up."""
+
+    def to_dict(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self).items() if value or name != "turn"}
 
     def describe(self) -> str:
         rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
@@ -79,7 +94,7 @@ class Manifest:
     @property
     def format(self) -> int:
         """The oldest format that can hold these sources."""
-        return FORMAT if self.of_kind(Kind.EDGES) else 1
+        return FORMAT if self.of_kind(Kind.EDGES, Kind.OPINIONS, Kind.CHANGES) else 1
 
     def of_kind(self, *kinds: Kind) -> list[Source]:
         """Sources with distinct content, in an order that owes nothing to how they were loaded."""
@@ -91,10 +106,15 @@ class Manifest:
             return f"source-{digest(CACHE_VERSION, scope.digest)}"
         digests = [source.digest for source in self.of_kind(*_SCOPE_KINDS[scope])]
         settings = None if scope is Scope.RDF else (self.language, _shipped_profiles_digest())
-        return f"{scope}-{digest(CACHE_VERSION, digests, settings)}"
+        order = settings and [source.digest for source in self.changes]
+        return f"{scope}-{digest(CACHE_VERSION, digests, settings, order)}"
+
+    @property
+    def changes(self) -> list[Source]:
+        return sorted((one for one in self.sources if one.turn), key=lambda one: one.turn)
 
     def to_json(self) -> str:
-        sources = [asdict(source) for source in sorted(self.sources)]
+        sources = [source.to_dict() for source in sorted(self.sources)]
         content = {"format": self.format, "language": self.language or "en", "sources": sources}
         content["language_chosen"] = self.language is not None
         return json.dumps(content, indent=1)

@@ -20,6 +20,7 @@ TABLE_COLUMNS = {
     Kind.EDGES: ("head", "relation", "tail"),
     Kind.TYPES: ("type",),
     Kind.HUMAN_SCORES: ("entity", "type", "score"),
+    Kind.OPINIONS: ("entity", "type", "score"),
     Kind.PROFILE: ("name", "text"),
 }
 # Sentences are fetched one at a time for explanations, so their row groups are small.
@@ -78,6 +79,12 @@ class Sources:
 
     def digests(self, kind: Kind) -> list[str]:
         return [source.digest for source in self._manifest.of_kind(kind)]
+
+    def parts_of_changes(self) -> list[Path]:
+        return [part for source in self._manifest.changes for part in self.parts_of(source)]
+
+    def relation_names(self, *kinds: Kind) -> list[str]:
+        return sorted({source.relation for source in self._manifest.of_kind(*kinds)})
 
     def parts(self, *kinds: Kind) -> list[Path]:
         return [part for source in self._manifest.of_kind(*kinds) for part in self.parts_of(source)]

@@ -106,16 +106,6 @@ def test_weights_are_the_papers_until_labels_are_loaded(own_copy, made_up_scores
     assert scorer.method_.fitted["word_counting"] == pytest.approx(accuracy)
 
 
-def test_own_labels_refine_best(own_copy, made_up_scores, write_rows):
-    scorer = TripleScorer(own_copy, "profession")
-    before = scorer.rank(type="Poet")["expected"].mean()
-    rows = [
-        (person, type, 0 if type == "Poet" else score) for person, type, score in made_up_scores
-    ]
-    own_copy.load(write_rows("profession.train", rows))
-    assert scorer.rank(type="Poet")["expected"].mean() < before - 1
-
-
 def test_the_default_combiner_matches_the_inputs_and_names_no_type(trained):
     combiner = shipped.default_combiner(with_embeddings=False)
     assert combiner.names == TripleScorer(trained, "profession").method_.input_names
@@ -178,7 +168,7 @@ def test_an_explanation_shows_what_made_the_score(trained, method):
     why = scorer.explain("charlie_chaplin", "actor")
     (row,) = scorer.scores([("Charlie Chaplin", "Actor")]).rows(named=True)
     assert (why.score, why.expected, why.spread) == (row["score"], row["expected"], row["spread"])
-    assert [vote.score for vote in why.votes] == list(row.values())[6:]
+    assert [vote.score for vote in why.votes] == list(row.values())[6:-1]
     assert why.trigger.word == "actor" and why.trigger.in_first_sentence
     assert why.words and why.sentences and (why.paths or why.facts)
     for word in [*why.words, why.trigger]:

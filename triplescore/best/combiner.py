@@ -33,7 +33,7 @@ class Combiner:
     cuts: np.ndarray
     types: np.ndarray = field(default_factory=lambda: np.zeros(0, dtype=np.int64))
     offsets: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    """What a store's own human scores say of each of `types`, beyond its features."""
+    """What a store's own scores and opinions say of each of `types`, beyond its features."""
 
     @classmethod
     def fit(
@@ -50,12 +50,19 @@ class Combiner:
         scales, weights = np.transpose([known.get(name, (1, _UNFITTED_WEIGHT)) for name in names])
         return replace(self, names=names, scales=scales, weights=weights)
 
-    def refine(self, matrix: np.ndarray, scores: np.ndarray, types: np.ndarray) -> Combiner:
-        """Move towards one relation's human scores, only as far as their number warrants."""
+    def refine(
+        self,
+        matrix: np.ndarray,
+        scores: np.ndarray,
+        types: np.ndarray,
+        counts: np.ndarray | None = None,
+    ) -> Combiner:
+        """Move towards one relation's scores, only as far as their number warrants."""
         if not len(scores):
             return self
         precisions = _REFINED_WEIGHT_PRECISION, _REFINED_GAP_PRECISION
-        return self._most_probable(matrix, scores, np.ones(len(scores)), types, *precisions)
+        counts = np.ones(len(scores)) if counts is None else counts
+        return self._most_probable(matrix, scores, counts, types, *precisions)
 
     def contributions(self, matrix: np.ndarray) -> np.ndarray:
         return matrix / self.scales * self.weights
@@ -85,12 +92,13 @@ class Combiner:
         standardised = sparse.csr_array(matrix / self.scales)
         distinct = np.zeros(0, dtype=np.int64)
         if types is not None:
-            distinct, columns = np.unique(types, return_inverse=True)
+            distinct = np.union1d(types, self.types)
+            columns = positions(distinct, types)
             standardised = sparse.hstack(
                 [standardised, sparse.eye_array(len(distinct), format="csr")[columns]]
             )
         count, gaps = standardised.shape[1], np.log(np.diff(self.cuts))
-        centre = np.concatenate([self.weights, np.zeros(len(distinct)), self.cuts[:1], gaps])
+        centre = np.concatenate([self.weights, self.offsets_of(distinct), self.cuts[:1], gaps])
         precision = np.repeat(
             [weight_precision, _TYPE_PRECISION, _SHIFT_PRECISION, gap_precision],
             [len(self.weights), len(distinct), 1, len(gaps)],

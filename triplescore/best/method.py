@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,12 +13,15 @@ import polars as pl
 from scipy.special import expit
 
 from kb import PathLike
+from kb.arrays import positions
 from kb.store import Arrays, Kind
 from triplescore.best import shipped
+from triplescore.best.adapting import Fit, Rows, to_human_scores, to_opinions
 from triplescore.best.combiner import Combiner
 from triplescore.best.decoding import LEVELS, decode
 from triplescore.best.sentences import sentences_for
-from triplescore.candidates import Candidates
+from triplescore.best.trust import Trust
+from triplescore.candidates import Candidates, pair_keys
 from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence, Verdict, Votes
 from triplescore.facts.explanation import explain_fact
 from triplescore.facts.model import fact_model
@@ -26,6 +29,7 @@ from triplescore.human_scores import loaded_scores
 from triplescore.method import Method
 from triplescore.scorers import Scorer, find_scorers
 from triplescore.scorers.base import Case
+from triplescore.scorers.opinions import Opinions
 from triplescore.scoring_queries import model_queries, refuse_slow_queries
 from triplescore.task import Task
 from triplescore.triggers import KINDS
@@ -33,10 +37,12 @@ from triplescore.triggers import KINDS
 # A score says how central a pair is if it is true, and `kb check` whether it is. So it takes
 # overwhelming evidence to lower the score of a stored pair.
 _STORED_ODDS = 5_000
+_OPINIONS_LEARNED_FROM = 4_000
+_FITTED = ("weights", "cuts", "types", "offsets")
 _RIVALS = "number of types"
 
 
-class Best(Method[Combiner]):
+class Best(Method[Fit]):
     name = "best"
     trigger_kinds = KINDS
 
@@ -125,39 +131,85 @@ class Best(Method[Combiner]):
     def default_folds(self, entities: np.ndarray) -> np.ndarray:
         return shipped.folds_fitted_on(self.task.revision.names.labels(entities))
 
-    def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Combiner:
-        evidence = scored.evidence
-        inputs, types = evidence.observed["inputs"], evidence.candidates.types
-        return self._default(default_fold).refine(
-            inputs[evidence.asked], scored.scores, types[evidence.asked]
-        )
+    @cached_property
+    def _opinions(self) -> Opinions | None:
+        return next((scorer for scorer in self.scorers if isinstance(scorer, Opinions)), None)
 
     @cached_property
-    def fitted(self) -> Combiner:
-        default = self._default()
+    def _judged(self) -> Rows:
+        """Stored pairs that have an opinion; of very many, a sample."""
+        keys = np.intersect1d(
+            self._opinions.given["keys"] if self._opinions else [], self.task.stored_keys
+        ).astype(np.int64)
+        keys = np.sort(self.task.random("opinions").permutation(keys)[:_OPINIONS_LEARNED_FROM])
+        return _rows(self.evidence((keys >> 32).astype(np.int32), keys.astype(np.int32)))
 
-        def refine() -> Arrays:
-            refined = self.fit(self.scored(loaded_scores(self.task)))
-            return {
-                name: getattr(refined, name) for name in ("weights", "cuts", "types", "offsets")
-            }
+    def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Fit:
+        rows, judged = _rows(scored.evidence), self._judged
+        judged = judged.only(~np.isin(pair_keys(*judged[:2]), pair_keys(*rows[:2])))
+        start = to_opinions(self._default(default_fold), judged, rows, scored.scores)
+        return to_human_scores(start, rows, scored.scores)
 
+    def _kept(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         human = self.task.revision.sources.digests(Kind.HUMAN_SCORES)
-        key = [scorer.key for scorer in self.scorers], human, default.to_json()
-        return replace(default, **self.task.arrays("best/combiner", key, refine))  # type: ignore[arg-type]
+        key = [scorer.key for scorer in self.scorers], human, self._default().to_json()
+        return self.task.arrays(f"best/{name}", key, compute)
 
-    def judge(self, evidence: Evidence, fit: Combiner) -> Verdict:
-        observed, (if_true, distribution) = evidence.observed, _distributions(evidence, fit)
+    @cached_property
+    def fitted(self) -> Fit:
+        def adapt() -> Arrays:
+            combiner, trust = self.fit(self.scored(self._human))
+            return {name: getattr(combiner, name) for name in _FITTED} | {"trust": trust.numbers}
+
+        kept = self._kept("fit", adapt)
+        own: dict[str, Any] = {name: kept[name] for name in _FITTED}
+        return Fit(replace(self._default(), **own), Trust(kept["trust"]))
+
+    @cached_property
+    def _human(self) -> pl.DataFrame:
+        return loaded_scores(self.task)
+
+    def corrections(self, candidates: Candidates) -> np.ndarray:
+        entities, types, scores = (column.to_numpy() for column in self._human)
+        rows = positions(
+            pair_keys(entities, types), pair_keys(candidates.entities, candidates.types)
+        )
+        return np.append(scores, -1)[rows]
+
+    def remarks(self) -> list[str]:
+        def count() -> Arrays:
+            without = self.fit(self.scored(self._human.clear()))
+            if (
+                np.array_equal(without.combiner.cuts, self.fitted.combiner.cuts)
+                and not self._opinions
+            ):
+                return {"moved": np.zeros(1, int)}
+            evidence = self.evidence(self.task.stored.entities, self.task.stored.types)
+            before, after = (self.judge(evidence, fit).score for fit in (without, self.fitted))
+            is_moved = (before != after) & (self.corrections(evidence.candidates) < 0)
+            return {"moved": is_moved.sum(keepdims=True)}
+
+        if self._human.is_empty():
+            return []
+        moved = self._kept("moved", count)["moved"].item()
+        return [
+            f"{self.task.title}: {self._human.height:,} pairs have their human score. "
+            f"What those teach moved {moved:,} other scores."
+        ]
+
+    def judge(self, evidence: Evidence, fit: Fit) -> Verdict:
+        observed, (if_true, true) = evidence.observed, _distributions(evidence, fit)
+        distribution = _unless_false(if_true, true)
         expected = (distribution * LEVELS).sum(axis=1)
         spread = np.sqrt((distribution * (LEVELS - expected[:, None]) ** 2).sum(axis=1))
         answers = [s.answers(observed) for s in self.scorers if not s.always_answers]
-        score = decode(if_true, observed["true"], evidence.candidates)
+        score = decode(if_true, true, evidence.candidates)
         return Verdict(score, expected, spread, np.any(answers, axis=0))
 
     def _pulls(self, evidence: Evidence) -> dict[str, np.ndarray]:
         """What each scorer adds to the log odds of a higher score."""
         parts, names = (
-            self.fitted.contributions(evidence.observed["inputs"]),
+            self.fitted.combiner.contributions(evidence.observed["inputs"]),
             list(self.owners.values()),
         )
         return {name: parts[:, np.equal(names, name)].sum(axis=1) for name in dict.fromkeys(names)}
@@ -165,7 +217,8 @@ class Best(Method[Combiner]):
     def votes(self, evidence: Evidence) -> Votes:
         """The score that each scorer would give if it were the only one."""
         pulls = self._pulls(evidence)
-        alone = {s: self.fitted.at(pulls[_RIVALS] + pulls[s]) @ LEVELS for s in self._centres}
+        alone = {s: self.fitted.combiner.at(pulls[_RIVALS] + pulls[s]) @ LEVELS for s in pulls}
+        alone[Opinions.name] = _opinions_in(evidence)
         return {
             s.name: np.where(s.answers(evidence.observed), alone[s.name].round(), np.nan)
             for s in self.scorers
@@ -176,15 +229,22 @@ class Best(Method[Combiner]):
         all_pulls = self._pulls(evidence)
         pulls = {name: float(values[row]) for name, values in all_pulls.items()}
         answering = [scorer for scorer in self.scorers if scorer.answers(observed)[row]]
-        offset = self.fitted.offsets_of(evidence.candidates.types[evidence.asked]).item()
-        weights = {_RIVALS: pulls[_RIVALS], "human scores of this type": offset}
-        weights |= {scorer.title: pulls[scorer.name] for scorer in answering}
+        offset = self.fitted.combiner.offsets_of(evidence.candidates.types[evidence.asked]).item()
+        weights = {_RIVALS: pulls[_RIVALS], "scores and opinions of this type": offset}
+        weights |= {scorer.title: pulls.get(scorer.name, 0) for scorer in answering}
         fact = explain_fact(fact_model(self.task, self.queries), case.entity, case.types[case.row])
-        verdict = self.judge(evidence, self.fitted)
+        verdict, (if_true, true) = (
+            self.judge(evidence, self.fitted),
+            _distributions(evidence, self.fitted),
+        )
+        sentences = sentences_for(case, verdict, answering, all_pulls, fact)
+        if (human := self.corrections(evidence.candidates)[row]) >= 0:
+            own = f"The evidence alone would give {verdict.score[row]}."
+            sentences = [f"A person scored it {human}, and that is its score.", own, *sentences]
         return {
-            "sentences": sentences_for(case, verdict, answering, all_pulls, fact),
-            "distribution": _distributions(evidence, self.fitted)[1][row].tolist(),
-            "chance_true": float(observed["true"][row]),
+            "sentences": sentences,
+            "distribution": _unless_false(if_true, true)[row].tolist(),
+            "chance_true": float(true[row]),
             "reasons": [
                 Reason(*item)
                 for item in sorted(weights.items(), key=lambda i: -abs(i[1]))
@@ -200,6 +260,8 @@ class Best(Method[Combiner]):
         observed, candidates = whole.evidence.observed, whole.evidence.candidates
         for scorer in self.scorers:
             silenced = observed | {"inputs": self._inputs(observed, candidates, scorer.name)}
+            if scorer is self._opinions:
+                del silenced[scorer.name]
             yield (
                 f"best - {scorer.title}",
                 replace(whole, evidence=replace(whole.evidence, observed=silenced)),
@@ -211,8 +273,23 @@ class Best(Method[Combiner]):
             yield f"best - {query.name}.rq", other.scored(scores)
 
 
-def _distributions(evidence: Evidence, fit: Combiner) -> tuple[np.ndarray, np.ndarray]:
-    """Over 0-7: if the pair is true, and with the chance that it is not."""
-    if_true = fit.distribution(evidence.observed["inputs"], evidence.candidates.types)
-    true = evidence.observed["true"][:, None]
-    return if_true, true * if_true + (1 - true) * (LEVELS == 0)
+def _opinions_in(evidence: Evidence) -> np.ndarray:
+    return evidence.observed.get(Opinions.name, np.full(len(evidence.candidates), np.nan))
+
+
+def _rows(evidence: Evidence) -> Rows:
+    pairs = evidence.candidates.entities, evidence.candidates.types
+    return Rows(*pairs, evidence.observed["inputs"], _opinions_in(evidence)).only(evidence.asked)
+
+
+def _distributions(evidence: Evidence, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """Over 0-7 if the pair is true, and the chance that it is."""
+    if_true = fit.combiner.distribution(evidence.observed["inputs"], evidence.candidates.types)
+    true, likelihoods = evidence.observed["true"], fit.trust.likelihoods(_opinions_in(evidence))
+    support = (if_true * likelihoods).sum(axis=1)
+    true = true * support / (true * support + (1 - true) * likelihoods[:, 0])
+    return if_true * likelihoods / support[:, None], true
+
+
+def _unless_false(if_true: np.ndarray, true: np.ndarray) -> np.ndarray:
+    return true[:, None] * if_true + (1 - true[:, None]) * (LEVELS == 0)

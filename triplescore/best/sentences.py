@@ -34,7 +34,8 @@ def sentences_for(
         (rank, scorer.position, one)
         for scorer in scorers
         for rank, one in enumerate(scorer.statements(case))
-        if one.rival is None or expected[one.rival] > expected[case.row]
+        if not scorer.speaks_first
+        and (one.rival is None or expected[one.rival] > expected[case.row])
     ]
     statements = [one for *_, one in sorted(told, key=lambda item: item[:2])]
     if fact.probability_if_stated < _DOUBTFUL or (level == "low" and not fact.is_stored):
@@ -66,7 +67,8 @@ def sentences_for(
         sentences.insert(0, f"There is no evidence on {case.name} beyond the types themselves.")
     elif not sentences and len(case.types) > 1:
         sentences = [f"Nothing that is known of {case.name} sets it clearly apart from the others."]
-    return [*sentences, *_standing(case, verdict, fact)]
+    first_words = [one.text for s in scorers if s.speaks_first for one in s.statements(case)]
+    return [*first_words, *sentences, *_standing(case, verdict, fact)]
 
 
 def _distinct(texts: list[str]) -> list[str]:

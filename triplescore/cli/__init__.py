@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import os
 import pkgutil
@@ -20,6 +21,7 @@ from triplescore.cli import commands
 from triplescore.cli.output import printable
 
 _SECONDS_TO_TIDY = 1.0
+_OUT_OF_MEMORY = b"Error: out of memory. The store is as it was. Free some, or take less at once.\n"
 
 
 def make_app() -> typer.Typer:
@@ -60,6 +62,13 @@ def _bound_interrupts() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+@ctypes.CFUNCTYPE(None, ctypes.c_int)
+def _on_abort(_: int) -> None:
+    """Rust aborts when it is refused memory, and Python's own handlers would run too late."""
+    os.write(2, _OUT_OF_MEMORY)
+    os._exit(1)
+
+
 def _drop_pending_output() -> None:
     """Python would try to write it again on its way out, and complain."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -73,6 +82,8 @@ def main() -> None:
     # At the default rate, collections during imports cost a tenth of a short command.
     gc.set_threshold(100_000)
     _bound_interrupts()
+    os.environ["RUST_BACKTRACE"] = "0"
+    ctypes.CDLL(None).signal(signal.SIGABRT, _on_abort)
     warnings.showwarning = _show_warning
     try:
         make_app()(prog_name="kb")
@@ -83,7 +94,7 @@ def main() -> None:
     except KbError as error:
         sys.exit("Error: " + "\n".join(map(printable, str(error).split("\n"))))
     except MemoryError:
-        sys.exit("Error: out of memory. The store is as it was. Free some, or take less at once.")
+        sys.exit(_OUT_OF_MEMORY.decode().strip())
     except OSError as error:
         _drop_pending_output()
         where = f"{error.filename}: " if error.filename else ""

@@ -83,6 +83,8 @@ class Explanation:
     expected: float
     spread: float
     has_evidence: bool
+    is_human: bool
+    """Whether the score is one that a person gave."""
     sentences: list[str]
     """Why, in plain words."""
     votes: list[Vote]

@@ -27,7 +27,7 @@ def explain(method: Method[Any], entity: int, type: int) -> Explanation:
     task, revision = method.task, method.task.revision
     evidence = method.evidence(np.array([entity]), np.array([type]))
     (row,) = evidence.asked
-    verdict, votes = method.judge(evidence, method.fitted), method.votes(evidence)
+    (verdict, is_human), votes = method.verdict(evidence), method.votes(evidence)
 
     def vote(name: str, title: str) -> Vote:
         if np.isnan(votes[name][row]):
@@ -48,6 +48,7 @@ def explain(method: Method[Any], entity: int, type: int) -> Explanation:
         type=type_name,
         relation=task.title,
         method=method.name,
+        is_human=bool(is_human[row]),
         is_stored=bool(evidence.is_stored[row]),
         **{name: values[row].item() for name, values in verdict._asdict().items()},
         votes=[vote(scorer.name, scorer.title) for scorer in method.scorers],

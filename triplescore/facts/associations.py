@@ -39,7 +39,7 @@ class Cases(NamedTuple):
     """By row: all others."""
 
 
-def count_associations(table: sparse.csr_array, values: int, random: np.random.Generator) -> Arrays:
+def count_associations(table: sparse.csr_array, values: int, lots: np.ndarray) -> Arrays:
     uses = np.bincount(table.indices, minlength=table.shape[1])
     together = (table[:, :values].T @ table).tocsr()
     together.sort_indices()
@@ -50,7 +50,7 @@ def count_associations(table: sparse.csr_array, values: int, random: np.random.G
     columns = np.concatenate([targets, np.sort(traits[uses[traits] >= 2])])
     places = np.full(table.shape[1], -1, dtype=np.int32)
     places[columns] = np.arange(len(columns))
-    rows = np.sort(random.permutation(table.shape[0])[:_RIDGE_ROWS])
+    rows = np.sort(np.argsort(lots, kind="stable")[:_RIDGE_ROWS])
     penalties = np.where(columns < values, _VALUE_PENALTY, _TRAIT_PENALTY)
     ridge = Ridge.fit(table[rows][:, columns], len(targets), penalties)
     return ridge.to_arrays("ridge") | {

@@ -223,7 +223,7 @@ def _listed(
 
 
 def _named(revision: Revision, facts: pl.DataFrame, ids: bool) -> pl.DataFrame:
-    name = revision.snapshot.iris if ids else revision.names.labels
+    name = revision.snapshot.iris if ids else revision.names.identifiers
     if ids:
         predicates = {
             text: revision.relations.get(text).predicate for text in facts["relation"].unique()

@@ -22,17 +22,19 @@ _WELL_LINKED = 30
 
 
 def draw_outsiders(
-    task: Task, members: np.ndarray, count: int, random: np.random.Generator
+    task: Task, members: np.ndarray, count: int, purpose: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Distinct nodes that are no members, and how many nodes each stands for."""
+    """About `count` nodes that are no members, and how many nodes each stands for.
+
+    Each node draws its own lot, and the rate moves in steps, so other nodes have no say in it.
+    """
     snapshot = task.revision.snapshot
-    drawn = random.choice(snapshot.node_count, min(snapshot.node_count, 20 * count), replace=False)
-    scale = snapshot.node_count / len(drawn)
-    drawn = np.sort(drawn[positions(members, drawn) < 0])
-    odds = 1.0 + np.minimum(snapshot.degrees(drawn), _WELL_LINKED)
-    chances = np.minimum(odds * count / max(odds.sum(), 1), 1)
-    kept = random.random(len(drawn)) < chances
-    return drawn[kept].astype(np.int32), scale / chances[kept]
+    odds = 1.0 + np.minimum(np.diff(snapshot.offsets), _WELL_LINKED)
+    odds[members] = odds[snapshot.helpers] = 0
+    rate = 2 ** (np.round(4 * np.log2(max(count, 1) / max(odds.sum(), 1))) / 4)
+    chances = np.minimum(odds * rate, 1)
+    kept = np.flatnonzero(task.lots(slice(None), purpose) < chances)
+    return kept.astype(np.int32), 1 / chances[kept]
 
 
 def _lists_neighbours(task: Task, query: FeatureQuery) -> bool:
@@ -50,7 +52,7 @@ class End:
         # A hub's neighbours are far too many, and do not tell its kind.
         queries = [query for query in queries if not _lists_neighbours(task, query)]
         self._key = key, [query.key for query in queries]
-        stating = (task.relation.predicate, *task.relation.inverses)
+        stating = task.relation.stating
         self._traits = Traits(
             queries, lambda query, nodes: extract(task.revision, query, nodes, without=stating), {}
         )
@@ -60,9 +62,8 @@ class End:
         return self._task.arrays(f"facts/{self._name}", self._key, self._train, Scope.GRAPH)
 
     def _train(self) -> Arrays:
-        random = self._task.random(self._name)
-        outsiders, _ = draw_outsiders(self._task, self._members, _EXAMPLES, random)
-        nodes = np.union1d(random.permutation(self._members)[:_EXAMPLES], outsiders)
+        outsiders, _ = draw_outsiders(self._task, self._members, _EXAMPLES, self._name)
+        nodes = np.union1d(self._task.sample(self._members, _EXAMPLES, self._name), outsiders)
         model, traits = self._traits.learn(nodes)
         uses = np.bincount(traits.indices, minlength=traits.shape[1])
         model |= {"nodes": nodes, "columns": np.argsort(-uses, kind="stable")[:_COLUMNS]}

@@ -49,11 +49,12 @@ def draw_examples(table: Table, count: int, most_rounds: int) -> Examples:
     """About `count` true examples, and some twenty false ones for each in a round."""
     task, pairs = table.task, table.pairs
     random = task.random("examples")
-    facts = pairs[np.sort(random.permutation(len(pairs))[:count])]
+    lots = (task.lots(pairs[:, 0], "facts") + task.lots(pairs[:, 1], "their values")) % 1
+    facts = pairs[np.sort(np.argsort(lots, kind="stable")[:count])]
     share = len(facts) / len(pairs)
-    whole = random.permutation(table.entities)[: int(np.ceil(share * len(table.entities)))]
+    whole = task.sample(table.entities, int(np.ceil(share * len(table.entities))), "whole")
     outsiders, worth = draw_outsiders(
-        task, task.graph_entities, max(len(facts), count // 10) // 4, random
+        task, task.graph_entities, max(len(facts), count // 10) // 4, "entities without it"
     )
     worth *= share * min(1, _MOST_OUTSIDERS * len(table.entities) / max(worth.sum(), 1))
     entities = np.concatenate([facts[:, 0], whole, outsiders])
@@ -101,7 +102,7 @@ def _false_values(
     weights = sizes[rows] / _NEARBY_DRAWS
     yield rows, nodes, weights, weights * np.append(frequency, 0)[positions(values, nodes)]
 
-    strangers, worth = draw_outsiders(table.task, values, _MOST_STRANGERS, random)
+    strangers, worth = draw_outsiders(table.task, values, _MOST_STRANGERS, "strangers")
     if len(strangers):
         nodes, weight = random.choice(strangers, count), min(worth.sum(), _MOST_STRANGERS)
         yield unless_near(

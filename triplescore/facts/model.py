@@ -110,14 +110,12 @@ class FactModel:
         return _FOLDS if len(self.table.pairs) < _LARGE_RELATION else 1
 
     def _folds(self, entities: np.ndarray) -> np.ndarray:
-        return self.task.revision.snapshot.fingerprints(entities) % self._fold_count
+        return self.task.revision.snapshot.folds(entities, self._fold_count)
 
     @cached_property
     def _stating_ends(self) -> np.ndarray:
         relation, snapshot = self.task.relation, self.task.revision.snapshot
-        ends = [
-            end for iri in (relation.predicate, *relation.inverses) for end in snapshot.edges(iri)
-        ]
+        ends = [end for iri in relation.stating for end in snapshot.edges(iri)]
         return np.sort(np.concatenate(ends))
 
     def other_edges(self, nodes: np.ndarray) -> np.ndarray:

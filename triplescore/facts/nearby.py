@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from kb.arrays import owners, pieces, run_starts, spans
+from kb.arrays import owners, pieces, positions, run_starts, spans
 from kb.graph import Snapshot
 
 # Through a node with more edges than this, everything is close to everything.
@@ -25,6 +25,7 @@ def nearby(snapshot: Snapshot, entities: np.ndarray, limit: int) -> tuple[np.nda
         further, ends = neighbours(rows[is_small], nodes[is_small])
         # A direct neighbour counts as three ways round.
         keys = np.concatenate([*[rows << 32 | nodes] * 3, further << 32 | ends])
+        keys = keys[positions(snapshot.helpers, keys.astype(np.int32)) < 0]
         keys, ways = np.unique(keys, return_counts=True)
         keys = keys[np.lexsort((-ways, keys >> 32))]
         starts = run_starts(keys >> 32)

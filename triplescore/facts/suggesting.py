@@ -65,7 +65,7 @@ def suggest_for_all(model: FactModel) -> Arrays:
     task = model.task
 
     def search() -> Arrays:
-        others, _ = draw_outsiders(task, task.graph_entities, _OUTSIDERS, task.random("outsiders"))
+        others, _ = draw_outsiders(task, task.graph_entities, _OUTSIDERS, "outsiders")
         alike = others[model.entity_end.likeness(others) >= _LEAST_LIKENESS]
         return suggest_for(model, np.union1d(task.graph_entities, alike))
 

@@ -39,8 +39,11 @@ class Table:
             vocabulary, traits = self.traits.learn(
                 self.entities, partial(self._extract, min_rows=2)
             )
-            rows, random = self._with_values(self.entities, traits), self.task.random("ridge")
-            counted = count_associations(rows, len(self.values), random)
+            rows, lots = (
+                self._with_values(self.entities, traits),
+                self.task.lots(self.entities, "ridge"),
+            )
+            counted = count_associations(rows, len(self.values), lots)
             return vocabulary | counted | matrix_arrays("rows", rows)
 
         return self.task.arrays("facts/table", self.key, learn)

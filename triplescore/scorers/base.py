@@ -76,6 +76,8 @@ class Scorer(ABC):
     """Whether it observes only the pairs that are asked about, not all stored ones."""
     fallbacks: ClassVar[tuple[str, ...]] = ()
     """Its signals that count only as far as no description tells the entity's types apart."""
+    speaks_first: ClassVar[bool] = False
+    """Whether its statement is always told, before all others."""
     gist: ClassVar[str] = ""
     """What it goes by, for a sentence that goes on "... Actor better than the other types"."""
     # For `bokchoy`, where a relation's profile is silent: the paper's settings for professions.

@@ -73,7 +73,7 @@ class TraitScorer(Scorer):
             return sparse.hstack(parts, "csr", np.float32)
 
         def train() -> Arrays:
-            entities = np.sort(task.random(name).permutation(table.entities)[:_TRAINING_ENTITIES])
+            entities = self._sample(name)
             rows = rows_of(entities)
             uses = np.bincount(rows.indices, minlength=rows.shape[1])
             columns = np.argsort(-uses, kind="stable")[:_COLUMNS]
@@ -104,6 +104,9 @@ class TraitScorer(Scorer):
         return np.where(
             np.diff(rows.indptr)[places] > 0, (found - leverage * is_held) / (1 - leverage), np.nan
         )
+
+    def _sample(self, name: str) -> np.ndarray:
+        return self.task.sample(self.facts.table.entities, _TRAINING_ENTITIES, name)
 
     @cached_property
     def _models(self) -> dict[str, Arrays]:

@@ -55,7 +55,7 @@ class Topics(Scorer):
             return similarity
         key = MODEL_VERSION, task.seed
         model = task.revision.cache.arrays(
-            scope, "topics", key, lambda: _fit_topics(corpus, task.seed)
+            scope, "topics", key, lambda: _fit_topics(corpus, task.lots(corpus.entities, "topics"))
         )
         labels = task.revision.names.labels([type for type, _ in by_type])
         names = [[t.phrase for t in triggers_of(label) if t.kind == "name"] for label in labels]
@@ -75,14 +75,12 @@ def _unit_rows(vectors: np.ndarray) -> np.ndarray:
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
 
 
-def _fit_topics(corpus: Corpus, seed: int) -> dict[str, np.ndarray]:
+def _fit_topics(corpus: Corpus, lots: np.ndarray) -> dict[str, np.ndarray]:
     """Latent semantic analysis. A word's vector is the sum of those of the texts that use it."""
     from sklearn.utils.extmath import randomized_svd
 
     everyone = np.arange(len(corpus.entities))
-    sample = corpus.counts[
-        np.sort(np.random.default_rng(seed).permutation(everyone)[:_TOPIC_TEXTS])
-    ]
+    sample = corpus.counts[np.sort(np.argsort(lots, kind="stable")[:_TOPIC_TEXTS])]
     frequency = np.bincount(sample.indices, minlength=sample.shape[1])
     columns = words.most_frequent(frequency, _TOPIC_WORDS)
     idf = words.smooth_idf(frequency[columns], sample.shape[0])

@@ -44,7 +44,7 @@ def _pairs(candidates: Candidates) -> pl.DataFrame:
 def learn_triggers(task: Task, named: pl.DataFrame) -> Arrays:
     """`named` has the `entity` and `start` of each place where the lexicon finds a type."""
     described = np.intersect1d(task.entities, task.revision.names.described)
-    sample = pl.Series(task.random("triggers").permutation(described)[:_SAMPLE], dtype=pl.Int32)
+    sample = pl.Series(task.sample(described, _SAMPLE, "triggers"), dtype=pl.Int32)
     words = _opening_words(task, sample.to_numpy(), named)
     words = words.select("entity", "word", cases=pl.len().over("word"))
     held = _pairs(task.stored).filter(pl.col("entity").is_in(sample.implode()))

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any
 
 from kb.errors import QueryError
@@ -49,6 +50,9 @@ class Job:
     without: Sequence[str] = ()
     removed: Sequence[Sequence[str]] = ()
     """Edges that no request sees."""
+    without_literals: Sequence[str] = ()
+    database: Path | None = None
+    """By default, that of the triples as they were loaded."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def frames(
     """Yield READY, then for each request its DATA frames and DONE. Closing it ends the child."""
     sources = list(dict.fromkeys(_with_used(query)))
     with ExitStack() as stack:
-        database = revision.databases.path if job.template else None
+        database = (job.database or revision.databases.path) if job.template else None
         if database and job.private:
             copy = stack.enter_context(revision.cache.workspace())
             clone(database, copy)

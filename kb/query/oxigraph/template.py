@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
+from kb.query.oxigraph.expressions import with_failures_marked, with_safe_arithmetic
 from kb.query.oxigraph.worker import slot
 from kb.query.syntax.compose import compose
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.query.syntax.roles import replace_roles
-from kb.query.syntax.tokens import Token, for_oxigraph, places
+from kb.query.syntax.tokens import Token, for_oxigraph, places, tokenize
+from kb.query.syntax.vocabulary import as_features_spell
 from kb.revision import Revision
 
 
-def template(query: FeatureQuery, revision: Revision, bound: Collection[str]) -> str:
-    tokens = replace_roles(compose(query, revision.profile.prefixes), revision, query.origin)
+def template(
+    query: FeatureQuery, revision: Revision, bound: Collection[str], *, for_features: bool = False
+) -> str:
+    tokens = compose(query, revision.profile.prefixes)
+    if for_features:
+        tokens = tokenize(with_failures_marked(as_features_spell(tokens, revision)), query.origin)
+    tokens = replace_roles(tokens, revision, query.origin)
+    tokens = tokenize(with_safe_arithmetic(tokens), query.origin)
     slots: dict[int, set[str]] = defaultdict(set)
     for group, variable in _groups_to_bind(tokens, bound):
         slots[group].add(variable)

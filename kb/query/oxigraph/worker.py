@@ -7,6 +7,7 @@ frames: a kind, a length and that many bytes. This file imports nothing of `kb`,
 from __future__ import annotations
 
 import json
+import math
 import re
 import signal
 import struct
@@ -21,6 +22,8 @@ import pyoxigraph as ox
 FRAME = struct.Struct("<cI")
 READY, DATA, DONE, FAILED = b"R", b"D", b".", b"!"
 _BLANK_NODE = ox.NamedNode("urn:triplescore:function:blankNode")
+PRODUCT = ox.NamedNode("urn:triplescore:function:product")
+_NUMERIC = re.compile(r"#(decimal|double|float|long|int|short|byte|\w*[iI]nteger|unsigned\w+)$")
 _GRAPH_FORMATS = {"ttl": ox.RdfFormat.TURTLE}
 
 
@@ -90,6 +93,17 @@ def _parse(query: str, prefixes: dict[str, str], base: str | None, refused: list
         ox.Store().query(misspelt(query), prefixes=prefixes, base_iri=base, substitutions=absent)
 
 
+def _product(signs: ox.Literal, *factors: Any) -> ox.Literal | None:
+    """Multiply and divide floats. It fails as SPARQL does, on a zero divisor or on no number."""
+    with suppress(AttributeError, ArithmeticError, ValueError):
+        if all(_NUMERIC.search(factor.datatype.value) for factor in factors):
+            result, *rest = (float(factor.value) for factor in factors)
+            for sign, number in zip(signs.value, rest, strict=True):
+                result = result * number if sign == "*" else result / number
+            return ox.Literal(result) if math.isfinite(result) else None
+    return None
+
+
 def _node(term: str) -> ox.NamedNode | ox.BlankNode:
     return ox.BlankNode(term[2:]) if term.startswith("_:") else ox.NamedNode(term[1:-1])
 
@@ -121,7 +135,7 @@ def _answer(store: ox.Store, settings: dict[str, Any], request: dict[str, Any]) 
     if any(word.lower() in lowered for word in refused):
         _parse(query, prefixes, base, refused)
     hidden = _remove(store, request["hidden"])
-    functions: Any = {_BLANK_NODE: lambda label: ox.BlankNode(label.value)}
+    functions: Any = {_BLANK_NODE: lambda label: ox.BlankNode(label.value), PRODUCT: _product}
     _write(
         store.query(query, prefixes=prefixes, base_iri=base, custom_functions=functions), settings
     )
@@ -137,6 +151,9 @@ def _open(settings: dict[str, Any]) -> ox.Store:
     store = ox.Store(settings["database"])
     for predicate in settings["without"]:
         store.update(f"DELETE WHERE {{ ?s {ox.NamedNode(predicate)} ?o }}")
+    for predicate in settings["without_literals"]:
+        triple = f"?s {ox.NamedNode(predicate)} ?o"
+        store.update(f"DELETE {{ {triple} }} WHERE {{ {triple} FILTER(isLiteral(?o)) }}")
     _remove(store, settings["removed"])
     return store
 

@@ -6,9 +6,7 @@ from collections.abc import Mapping
 
 from kb.errors import QueryError
 from kb.query.syntax.feature_query import FeatureQuery, Use
-from kb.query.syntax.tokens import Token, code, iri_of, join, places, prologue, tokenize
-
-_AGGREGATES = {"COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT"}
+from kb.query.syntax.tokens import AGGREGATES, Token, code, iri_of, join, places, prologue, tokenize
 
 
 def compose(query: FeatureQuery, prefixes: Mapping[str, str]) -> list[Token]:
@@ -67,6 +65,6 @@ def _projecting(tokens: list[Token], variable: str) -> str:
             texts[head[symbols[1] in ("DISTINCT", "REDUCED")]] += f" ?{variable} "
         if "GROUP" in symbols:
             texts[clause[symbols.index("GROUP") + 1]] += f" ?{variable} "
-        elif any(tokens[at].symbol in _AGGREGATES for at in own):
+        elif any(tokens[at].symbol in AGGREGATES for at in own):
             texts[clause[symbols.index("}")]] += f" GROUP BY ?{variable} "
     return "".join(texts)

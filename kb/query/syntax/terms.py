@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from kb.revision import Revision
 
-_DATE = re.compile(r'"(-?\d{4,})[^"]*"\^\^<http://www.w3.org/2001/XMLSchema#(date|gYear)\w*>')
+_DATE = re.compile(r'"([+-]?\d+)[^"]*"\^\^<http://www.w3.org/2001/XMLSchema#(date|gYear)\w*>')
 
 
 def node_term(iri: str) -> str:

@@ -22,10 +22,11 @@ _TOKEN = re.compile(
     |(?P<variable>[?$][{_LETTER}]+)
     |(?P<blank>_:[{_LETTER}-]+)
     |(?P<name>(?:[^\W\d_][{_LETTER}.-]{{0,200}}+(?<!\.))?:(?:\.*+{_LOCAL})*+)
-    |(?P<word>@?\w+)
+    |(?P<word>\d*+\.(?:\d+|(?<=\d\.)(?=[eE][+-]?\d))(?:[eE][+-]?\d+)?|\d++[eE][+-]\d+|@?\w+)
     |(?P<mark>.)""",
     re.VERBOSE | re.DOTALL,
 )
+AGGREGATES = {"COUNT", "SUM", "MIN", "MAX", "AVG", "SAMPLE", "GROUP_CONCAT"}
 _OPENING, _CLOSING = ("{", "(", "["), ("}", ")", "]")
 
 

@@ -128,7 +128,7 @@ def test_a_relation_stored_only_by_its_inverse(make_base):
 
 def test_a_header_of_unknown_words_is_reported(make_base, capsys):
     make_base({"g.ttl": FREEBASE, "nationality.kb": "Wer\tLand\nBo Lind\tGeorgia\n"})
-    assert 'line 1: "Wer" and "Land" are both new' in capsys.readouterr().err
+    assert 'line 1: "Wer" and "Land" occur in no other' in capsys.readouterr().err
 
 
 def test_human_scores_add_nothing_to_the_graph(make_base):

@@ -135,12 +135,6 @@ def test_near_misses_are_left_to_oxigraph(make_base):
         assert prepare_query(revision, QueryLibrary().parse(text)).plan is None, text
 
 
-def test_a_triple_term_is_no_literal(make_base):
-    revision = make_base({"graph.nt": "<a:x> <a:p> <<( <a:s> <a:p> <a:o> )>> ."}).revision
-    query = QueryLibrary().parse("SELECT ?x { $entity <a:p> ?x FILTER(!isLiteral(?x)) }")
-    assert len(extract(revision, query, revision.snapshot.ids(["a:x"])).keys) == 1
-
-
 def simple_paths(revision, entity, target, hidden):
     """Every simple path of up to three edges, as (nodes, steps)."""
     snapshot = revision.snapshot

@@ -15,11 +15,11 @@ import polars as pl
 import pytest
 
 from kb import InputError, KnowledgeBase, SemanticFeatures, StoreError
-from kb.export import FORMATS
 from kb.graph.terms import SCORES_GRAPH
 from kb.io import files
-from kb.load.transaction import save_quads
-from kb.store import folder
+from kb.load.rdf import RDF_FORMATS as FORMATS
+from kb.load.transaction import save_source
+from kb.store import Kind, folder
 from kb.store.manifest import Kind, Scope
 from kb.text.corpus import corpus_of
 
@@ -124,7 +124,7 @@ def test_unload(base, data, tmp_path):
 def test_exports_load_back_and_scores_stay_apart(base, tmp_path):
     score = ["<urn:x:Ada>", "<urn:x:score>", "<urn:x:seven>", f"<{SCORES_GRAPH}>"]
     quads = pl.DataFrame([score], ["subject", "predicate", "object", "graph"], orient="row")
-    save_quads(base.path, "scores", quads)
+    save_source(base.path, "scores", Kind.SAVED, quads)
     for suffix in [*FORMATS, "nt.gz", "nt.bz2", "nt.xz", "nq.zst"]:
         base.export(tmp_path / f"out.{suffix}")
         again = KnowledgeBase(tmp_path / f"store-{suffix}")

@@ -60,3 +60,8 @@ def test_bad_input_writes_nothing(trained, run_kb, write_rows, tmp_path, argumen
     assert message in done.stderr
     assert not done.stdout
     assert [path.name for path in tmp_path.iterdir()] == ["profession.test"]
+
+
+def test_scores_of_several_relations_say_which(trained, run_kb):
+    rows = json.loads(run_kb("score", "--format", "json", store=trained.path).stdout)
+    assert {row["relation"] for row in rows} == {"profession", "nationality"}

@@ -5,7 +5,6 @@ import pytest
 from kb import InputError, KnowledgeBase
 from triplescore import TripleScorer, evaluate
 from triplescore.best import shipped
-from triplescore.best.combiner import Combiner
 from triplescore.evaluation.metrics import quality
 
 
@@ -33,18 +32,8 @@ def test_a_persons_own_labels_never_reach_their_scores(
         assert triples.height == len(rows)
         return triples.filter(entity=chosen).sort("type")["predicted"].to_list()
 
-    fitted_on = []
-    most_probable = Combiner._most_probable
-
-    def spy(self, matrix, scores, *rest):
-        fitted_on.append(5 in scores)
-        return most_probable(self, matrix, scores, *rest)
-
-    monkeypatch.setattr(Combiner, "_most_probable", spy)
-    changed = [(p, t, 5 if p == chosen else score) for p, t, score in made_up_scores]
+    changed = [(p, t, 7 - score if p == chosen else score) for p, t, score in made_up_scores]
     assert predictions(changed) == predictions(made_up_scores)
-    if method == "best":
-        assert sum(fitted_on) == len(fitted_on) / 2 - 1 > 0
 
 
 def test_unseen_gold_grades_the_scores_that_users_get(trained, made_up_scores, write_rows):

@@ -119,3 +119,11 @@ def test_runaway_queries_are_stopped_while_other_requests_go_on(client, serve, s
     assert (query.result().status_code, "after 1 s" in query.result().text) == (422, True)
     assert features.result().json()["code"] == "timeout"
     assert ask(limited, "ASK {}").json()["boolean"] is True
+
+
+def test_an_rdflib_dataset_reads_the_default_graph(client):
+    from rdflib import Dataset
+    from rdflib.plugins.stores.sparqlstore import SPARQLStore
+
+    dataset = Dataset(SPARQLStore(f"{client.base_url}/sparql"))
+    assert len(dataset.query("SELECT ?s { ?s ?p ?o } LIMIT 3")) == 3

@@ -20,6 +20,9 @@ def info(
         return
     relations, sources = summary.pop("relations"), summary.pop("sources")
     summary["profiles"] = ", ".join(summary["profiles"])
+    summary["disk"] = ", ".join(
+        f"{n / 1e6:,.0f} MB of {what}" for what, n in summary["disk"].items()
+    )
     for name, value in summary.items():
         typer.echo(f"{name:<20}{value:,}" if isinstance(value, int) else f"{name:<20}{value}")
     if relations:

@@ -10,7 +10,8 @@ from triplescore.cli.options import Scheduler, Store, open_base
 def load(
     context: typer.Context,
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files, or folders laid out like the Cup's.")
+        list[str] | None,
+        typer.Argument(help="Files, folders, a SPARQL endpoint's URL, or - for standard input."),
     ] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Load the bundled demo data.")] = False,
     persons: Annotated[
@@ -34,6 +35,19 @@ def load(
     skip_bad_lines: Annotated[
         bool, typer.Option("--skip-bad-lines", help="Load the good lines and save the bad ones.")
     ] = False,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            help="nt, nq, ttl, trig, n3, rdf, jsonld or edges, whatever the files' names."
+        ),
+    ] = None,
+    query: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Fetch what this CONSTRUCT query gives.")
+    ] = None,
+    entities: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Fetch the triples around these IRIs.")
+    ] = None,
+    hops: Annotated[int, typer.Option(help="How many edges to follow from --entities.")] = 1,
     scheduler: Scheduler = None,
     store: Store = None,
 ) -> None:
@@ -48,6 +62,10 @@ def load(
         language=language,
         base=base,
         skip_bad_lines=skip_bad_lines,
+        format=format,
+        query=query,
+        entities=entities,
+        hops=hops,
     )
     for action, source in changes:
         if action != "unchanged":

@@ -36,6 +36,12 @@ def score(
     details: Annotated[
         bool, typer.Option("--details", help="Add the expected score, its spread and the votes.")
     ] = False,
+    unsure: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="List the N pairs most worth a human score, to fill in."
+        ),
+    ] = None,
     ids: options.Ids = False,
     save: Annotated[
         bool, typer.Option("--save", help="Also keep all stored pairs' scores for SPARQL.")
@@ -58,8 +64,21 @@ def score(
     base = options.open_base(store)
     settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
     paths = [*(files or []), *(inputs or [])]
-    if paths and (entity or type or save):
-        raise InputError("--entity, --type and --save work on stored pairs. Give them no file.")
+    if paths and (entity or type or save or unsure):
+        raise InputError(
+            "--entity, --type, --save and --unsure work on stored pairs. Give no file."
+        )
+    if unsure:
+        format = choose_format(format, output)
+        relation = batch.only_relation(base, relation)
+        table = TripleScorer(base, relation, **settings).unsure(unsure, ids=ids)
+        write_table(
+            table.select("entity", "type", score=pl.lit(None, pl.Int8), guess="score"),
+            output,
+            format,
+        )
+        notify(f"Fill in the scores, save the file as {relation}.train, and `kb load` it.")
+        return
     folder = output if output and paths and (inputs or output.is_dir()) else None
     targets = [folder / path.name for path in paths] if folder else [output]
     _check_targets(paths, targets)
@@ -68,14 +87,19 @@ def score(
     tables = [batch.score_file(base, path, relation, ids=ids, **settings) for path in paths]
     if not paths:
         tables = [batch.score_stored(base, relation, entity=entity, type=type, ids=ids, **settings)]
-    _report_guesses(pl.concat(tables), settings["method"])
+    _report_guesses(pl.concat(tables, how="diagonal"), settings["method"])
     if save:
         for name in batch.relations_to_score(base, relation):
             TripleScorer(base, name, **settings).save()
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-    for table, target in zip(tables if folder else [pl.concat(tables)], targets, strict=True):
-        shown = table if details else table.select("entity", "type", "score")
+    for table, target in zip(
+        tables if folder else [pl.concat(tables, how="diagonal")], targets, strict=True
+    ):
+        shown = table if details else table.select("entity", "type", "score", "relation")
+        # Tab-separated rows stay as the Cup has them.
+        if table["relation"].n_unique() < 2 or (format == "tsv" and not details):
+            shown = shown.drop("relation")
         if format in ("tsv", "csv"):
             shown = shown.with_columns(pl.col(pl.Float64).round(4))
         write_table(shown, target, format, header=details)

@@ -25,6 +25,7 @@ class Score(BaseModel):
     expected: float
     spread: float
     has_evidence: bool
+    is_human: bool
     is_type: bool
     """False if no entity of the store has this value by the relation."""
 

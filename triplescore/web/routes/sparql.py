@@ -52,7 +52,10 @@ async def _query_text(request: Request) -> str:
         raise Refusal(403, "read_only", "The server cannot change the store. Use `kb load`.")
     if request.method == "POST" and kind not in (_FORM, _DIRECT):
         raise Refusal(415, "media_type", f"Send the query as {_DIRECT} or {_FORM}.")
-    if fields.keys() & {"default-graph-uri", "named-graph-uri"}:
+    # rdflib names the default graph in every request of a Dataset.
+    if "named-graph-uri" in fields or {*fields.get("default-graph-uri", ())} - {
+        "urn:x-rdflib:default"
+    }:
         raise InputError(
             "The default graph holds all data. Leave out default-graph-uri and named-graph-uri, "
             "or write FROM in the query."
