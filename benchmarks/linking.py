@@ -116,7 +116,7 @@ def on_cup(cup: Path, work: Path) -> None:
     nodes = base.revision.names.candidates(gold["name"], base.revision.persons)
     gold = gold.with_columns(node=nodes.list.first())
     print(f"{len(texts):,} held-out sentences, marked by string matching")
-    for title, weight in (("prior alone", {"context_weight": 0}), ("with context", {})):
+    for title, weight in (("each line alone", {}), ("remembering 20 lines", {"memory": 20})):
         links = person_links(linker := EntityLinker(base, **weight), texts)
         for kind, rows in (("full names", is_full_name()), ("short forms", ~is_full_name())):
             grade(f"{title}, {kind}", links.filter(rows), gold.filter(rows), LINK)

@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb import InputError, KnowledgeBase
-from kb.features import SemanticFeatures
+from kb import InputError, KnowledgeBase, NameMatcher
 from kb.io.streams import open_bytes, read_text
 
 # Films, ratings, separator of the films, of the ratings, and whether there is a header.
@@ -23,7 +22,6 @@ _LAYOUTS = (
     ("*.item", "*.inter", "\t", "\t", True),
 )
 _YEAR = re.compile(r"\s*\((\d{4})\)\s*(\(V\))?$")
-_LATE_ARTICLE = re.compile(r"^(.*), (The|A|An|L[ae]s?|Il|El|Der|Die|Das)$")
 
 
 class Film(NamedTuple):
@@ -110,29 +108,6 @@ def _ratings(
     )
 
 
-def spellings(film: Film) -> list[str]:
-    """What a graph may call the film, the most specific first."""
-    parts = [part.strip() for part in re.split(r"[()]|a\.k\.a\.", film.title) if part.strip()]
-    titles = [_LATE_ARTICLE.sub(r"\2 \1", title) for title in (film.title, *parts)]
-    return [title + end for end in (f" ({film.year} film)", " (film)", "") for title in titles]
-
-
 def link_films(base: KnowledgeBase, films: list[Film]) -> list[str | None]:
-    """Each film's IRI. None if no film has its title, or several have, or a remake claims it."""
-    revision = base.revision
-    options = [spellings(film) for film in films]
-    names = sorted({name for names in options for name in names})
-    found = revision.names.candidates(names).fill_null([]).to_list()
-    iris = {name: revision.snapshot.iris(n) for name, n in zip(names, found, strict=True) if n}
-    candidates = sorted({iri for some in iris.values() for iri in some})
-    signs = SemanticFeatures(base, Path(__file__).with_name("is_film.rq")).fit_transform(candidates)
-    is_film = dict(zip(candidates, signs.getnnz(axis=1) > 0, strict=True))
-    linked = []
-    for names in options:
-        fits = ([iri for iri in iris.get(name, ()) if is_film[iri]] for name in names)
-        best = next(filter(None, fits), [])
-        linked.append(best[0] if len(best) == 1 else None)
-    years: dict[str | None, set[int]] = {}
-    for iri, film in zip(linked, films, strict=True):
-        years.setdefault(iri, set()).add(film.year)
-    return [iri if len(years[iri]) == 1 else None for iri in linked]
+    """Each film's IRI, or None."""
+    return NameMatcher(base).match([(film.title, film.year) for film in films])["iri"].to_list()

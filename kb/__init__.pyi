@@ -14,6 +14,7 @@ from .learn.probit.estimators import (
     ProbitRegressor as ProbitRegressor,
 )
 from .link.linker import EntityLinker as EntityLinker
+from .link.matcher import NameMatcher as NameMatcher
 from .link.text_features import TextFeatures as TextFeatures
 from .parallel import (
     cores as cores,
@@ -22,5 +23,6 @@ from .parallel import (
     spread as spread,
 )
 from .profile import Relation as Relation
+from .reliance import reliance_of as reliance_of
 from .resources import ONTOLOGIES as ONTOLOGIES, QUERIES as QUERIES
 from .revision import Revision as Revision

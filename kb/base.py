@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -37,6 +38,10 @@ class KnowledgeBase:
     def __init__(self, path: PathLike | None = None) -> None:
         self.path = Path(path or os.environ.get("KB_STORE") or ".kb").expanduser().absolute()
         self._revision: Revision | None = None
+
+    @classmethod
+    def of(cls, given: KnowledgeBase | PathLike) -> KnowledgeBase:
+        return given if isinstance(given, KnowledgeBase) else cls(given)
 
     def __repr__(self) -> str:
         return f"KnowledgeBase({str(self.path)!r})"
@@ -110,6 +115,7 @@ class KnowledgeBase:
     def clean(self) -> int:
         """Remove all that can be derived again, models too. Returns the bytes freed."""
         self.close()
+        gc.collect()  # a revision that was used refers to itself, and still holds its files
         return folder.clean(self.path)
 
     def export(self, output: PathLike | BinaryIO, *, format: str | None = None) -> None:

@@ -24,6 +24,9 @@ class InputError(KbError, ValueError):
 class UnknownNameError(InputError):
     """A name matches no node, or more than one."""
 
+    name: str | None = None
+    """The first such name."""
+
 
 class QueryError(InputError):
     """A query is malformed, refused or failed."""

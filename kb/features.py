@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kb.base import KnowledgeBase, PathLike
+from kb.columns import NO_MATCH, check_columns, listed, text_table
 from kb.errors import InputError, KbWarning, QueryError, StoreError
 from kb.profile import ROLE, Relation
 from kb.query import FeatureMatrix, FeatureQuery, QueryLibrary, describe, extract, node_iri
@@ -28,6 +28,7 @@ from kb.revision import Revision
 # If this share of the pairs are facts of one relation, that relation is likely the label.
 _LEAKING_SHARE = 0.05
 _KEYS_CHECKED = 50
+_NODES_REMEMBERED = 2_000
 
 
 class _QueryFeatures(TransformerMixin, BaseEstimator):
@@ -42,26 +43,32 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
     max_features: int | None
     exclude: Sequence[str]
     on_unknown: Literal["error", "warn"]
+    sparse_output: bool = True
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
         self._check_options()
         revision, queries = self._revision(), self._queries()
         nodes = self._nodes(revision, X, "row {}".format)
+        check_columns(self, X, nodes.shape[1], reset=True)
+        self._check_order(revision, nodes, is_fitting=True)
         self._check_for_leak(revision, nodes, y)
         blocks = self._pruned(self._extract(revision, queries, nodes))
         self.digests_ = [query.digest for query in queries]
         self.keys_ = [block.keys for block in blocks]
         return self._joined([block.matrix for block in blocks])
 
-    def transform(self, X: Any) -> sparse.csr_matrix:
+    def transform(self, X: Any) -> Any:
         """One row for each input. Features that `fit` did not keep are left out."""
         revision, queries = self._revision(), self._fitted_queries()
         self._check_graph(revision)
-        blocks = self._extract(revision, queries, self._nodes(revision, X, "row {}".format))
+        check_columns(self, X, len(self._columns), reset=False)
+        nodes = self._nodes(revision, X, "row {}".format)
+        self._check_order(revision, nodes, is_fitting=False)
+        blocks = self._extract(revision, queries, nodes)
         return self._joined([b.aligned(keys) for b, keys in zip(blocks, self.keys_, strict=True)])
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -98,12 +105,10 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
             raise InputError("max_features is a number from 1 up, or None.")
 
     def _revision(self) -> Revision:
-        return (
-            self.base if isinstance(self.base, KnowledgeBase) else KnowledgeBase(self.base)
-        ).revision
+        return KnowledgeBase.of(self.base).revision
 
     def _queries(self) -> list[FeatureQuery]:
-        queries = list(map(QueryLibrary(self.query_folders).get, _listed(self.queries)))
+        queries = list(map(QueryLibrary(self.query_folders).get, listed(self.queries)))
         if not queries:
             raise InputError("Give at least one query. `kb queries list` shows the names.")
         return queries
@@ -132,12 +137,15 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
     def _check_for_leak(self, revision: Revision, nodes: np.ndarray, y: Any) -> None:
         pass
 
+    def _check_order(self, revision: Revision, nodes: np.ndarray, *, is_fitting: bool) -> None:
+        pass
+
     def _among(self, revision: Revision) -> list[np.ndarray | None]:
         """For each column, the nodes that a name should mean if it has namesakes."""
         return [None] * len(self._columns)
 
     def _excluded(self, revision: Revision) -> list[str]:
-        return [iri for name in _listed(self.exclude) for iri in _predicates(revision, name)]
+        return [iri for name in listed(self.exclude) for iri in _predicates(revision, name)]
 
     def _extract(
         self, revision: Revision, queries: list[FeatureQuery], nodes: np.ndarray
@@ -147,7 +155,12 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
         return [run(revision, one, *nodes[known].T).placed(known, len(nodes)) for one in queries]
 
     def _nodes(self, revision: Revision, X: Any, where: Callable[[int], str]) -> np.ndarray:
-        columns = zip(_text_columns(X, self._columns), self._among(revision), strict=True)
+        table = text_table(X, len(self._columns))
+        if table.width != len(self._columns):
+            raise InputError(
+                f"Give a list of rows of ({', '.join(self._columns)}), not shape {table.shape}."
+            )
+        columns = zip((column.to_list() for column in table), self._among(revision), strict=True)
         return np.column_stack([self._column(revision, *column, where) for column in columns])
 
     def _column(
@@ -157,6 +170,13 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
         among: np.ndarray | None,
         where: Callable[[int], str],
     ) -> np.ndarray:
+        if NO_MATCH in texts:
+            rows = np.flatnonzero([text != NO_MATCH for text in texts])
+            nodes = np.full(len(texts), -1, dtype=np.int32)
+            nodes[rows] = self._column(
+                revision, [texts[row] for row in rows], among, lambda at: where(rows[at])
+            )
+            return nodes
         if self.on_unknown == "error":
             if None in texts:
                 problem = 'has no name. Drop the row, or pass on_unknown="warn".'
@@ -181,11 +201,11 @@ class _QueryFeatures(TransformerMixin, BaseEstimator):
         parts = np.split(kept, np.cumsum([len(block.keys) for block in blocks])[:-1])
         return [block.where(part) for block, part in zip(blocks, parts, strict=True)]
 
-    def _joined(self, matrices: list[sparse.csr_array]) -> sparse.csr_matrix:
+    def _joined(self, matrices: list[sparse.csr_array]) -> Any:
         matrix = sparse.csr_matrix(sparse.hstack(matrices, format="csr", dtype=np.float32))
         if self.binary:
             matrix.data[:] = 1
-        return matrix
+        return matrix if self.sparse_output else matrix.toarray()
 
 
 class SemanticFeatures(_QueryFeatures):
@@ -202,6 +222,7 @@ class SemanticFeatures(_QueryFeatures):
         domain: Entities outside these classes get no features.
         range: Features that name a node outside these classes are dropped.
         on_unknown: An unknown name is an "error", or with "warn" a row of zeros.
+        sparse_output: False gives an array, which `set_output` needs for pandas and polars.
 
     >>> features = SemanticFeatures(sample, "country").fit(["Jane Austen", "Victor Hugo"])
     >>> features.get_feature_names_out().tolist()
@@ -223,6 +244,7 @@ class SemanticFeatures(_QueryFeatures):
         domain: Sequence[str] = (),
         range: Sequence[str] = (),
         on_unknown: Literal["error", "warn"] = "error",
+        sparse_output: bool = True,
     ) -> None:
         self.base = base
         self.queries = queries
@@ -234,9 +256,10 @@ class SemanticFeatures(_QueryFeatures):
         self.domain = domain
         self.range = range
         self.on_unknown = on_unknown
+        self.sparse_output = sparse_output
 
     def _queries(self) -> list[FeatureQuery]:
-        limits = {"domain": _listed(self.domain), "range": _listed(self.range)}
+        limits = {"domain": listed(self.domain), "range": listed(self.range)}
         given = {key: ", ".join(classes) for key, classes in limits.items() if classes}
         return [replace(one, metadata={**one.metadata, **given}) for one in super()._queries()]
 
@@ -266,6 +289,7 @@ class PathFeatures(_QueryFeatures):
         max_features: int | None = None,
         exclude: Sequence[str] = (),
         on_unknown: Literal["error", "warn"] = "error",
+        sparse_output: bool = True,
     ) -> None:
         self.base = base
         self.queries = queries
@@ -276,6 +300,7 @@ class PathFeatures(_QueryFeatures):
         self.max_features = max_features
         self.exclude = exclude
         self.on_unknown = on_unknown
+        self.sparse_output = sparse_output
 
     def _among(self, revision: Revision) -> list[np.ndarray | None]:
         if not self.relation:
@@ -287,6 +312,25 @@ class PathFeatures(_QueryFeatures):
 
     def _judged(self, revision: Revision) -> Relation | None:
         return revision.relations.get(self.relation) if self.relation else None
+
+    def _check_order(self, revision: Revision, nodes: np.ndarray, *, is_fitting: bool) -> None:
+        """Columns without names can be swapped too. It shows in which nodes each holds."""
+        snapshot = revision.snapshot
+        if is_fitting:
+            self.seen_ = [
+                snapshot.iris(np.unique(column[column >= 0])[:_NODES_REMEMBERED])
+                for column in nodes.T
+            ]
+        if relation := self._judged(revision):
+            ends = list(revision.relations.graph_pairs(relation).T)
+        else:
+            ends = list(map(snapshot.ids, getattr(self, "seen_", [(), ()])))
+        swapped, straight = (
+            sum(np.isin(*own).sum() for own in zip(nodes.T, order, strict=True))
+            for order in (ends[::-1], ends)
+        )
+        if 2 * swapped > len(nodes) and swapped > 10 * straight:
+            raise InputError("The columns look swapped. Give the entity first, then the target.")
 
     def _check_for_leak(self, revision: Revision, nodes: np.ndarray, y: Any) -> None:
         known = (nodes >= 0).all(axis=1)
@@ -308,26 +352,6 @@ class PathFeatures(_QueryFeatures):
                 others = np.asarray(y)[known][~is_linked] == classes.pop()
                 if len(others) and others.mean() < 0.5:
                     raise InputError(f"The features would give the label away: {problem}")
-
-
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike) else list(given or ())
-
-
-def _text_columns(X: Any, columns: tuple[str, ...]) -> list[list[str | None]]:
-    """Each column of a list, array, Series or DataFrame, with None for a missing value."""
-    is_array = hasattr(X, "__array__") or isinstance(X, str)
-    table = np.asarray(X if is_array else list(X), dtype=object)
-    if table.ndim == 1 and (len(columns) == 1 or not len(table)):
-        table = table.reshape(-1, len(columns))
-    if table.ndim != 2 or table.shape[1] != len(columns):
-        raise InputError(f"Give a list of rows of ({', '.join(columns)}), not shape {table.shape}.")
-
-    def text(cell: object) -> str | None:
-        is_missing = not isinstance(cell, str) and str(cell) in ("None", "nan", "<NA>")
-        return None if is_missing else str(cell)
-
-    return [list(map(text, column)) for column in table.T]
 
 
 def _predicates(revision: Revision, name: str) -> list[str]:

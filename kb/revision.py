@@ -106,7 +106,7 @@ class Revision:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self._graph_folder, self.snapshot, self.profile)
+        return Names(self._graph_folder, self.snapshot, self.profile, self.cache)
 
     @cached_property
     def relations(self) -> Relations:

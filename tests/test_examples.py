@@ -65,12 +65,13 @@ def test_every_movielens_layout_is_read_oldest_first(example, tmp_path, layout):
     assert ratings.stars[ratings.film == 0].max() == 2
 
 
-def test_titles_link_to_films_only_and_remakes_by_year(example, base):
-    movielens = example("movielens")
-    titles = [(1, 1990), (2, 2020), (2, 1980), (3, 1950), (3, 1999), (99, 1990)]
-    films = [movielens.Film(f"Café {n}, The", year, 0) for n, year in titles]
-    linked = [iri and iri.rpartition("/")[2] for iri in movielens.link_films(base, films)]
-    assert linked == ["f1", "remake", "f2", None, None, None]
+def test_a_table_of_names_gives_a_gain_and_its_reasons(example, base, tmp_path, capsys):
+    rows = "".join(f'"Cafe {n}, The",{1990 - n},{n % 2}\n' for n in FILMS)
+    (tmp_path / "films.csv").write_text("title,year,rating\n" + rows)
+    example("names_to_model").main(tmp_path / "films.csv", "title", "rating", base.path)
+    shown = capsys.readouterr().out
+    assert float(re.search(r"with the graph: +(\S+)", shown)[1]) > 0.8
+    assert "starring a1" in shown
 
 
 def test_cold_start_gains_where_the_cast_decides(example, base, tmp_path, capsys):

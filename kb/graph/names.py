@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,28 @@ from numpy.typing import ArrayLike
 
 from kb.errors import UnknownNameError
 from kb.graph.lookup import Lookup, node_series
+from kb.graph.loose_names import LooseNames
 from kb.graph.matching import Rank, best_candidates, find_candidates
 from kb.graph.snapshot import Snapshot
 from kb.io.folding import fold
 from kb.profile import Profile
+from kb.store.cache import Cache
+from kb.store.manifest import Scope
 
 _PROBLEMS_SHOWN = 5
+# Of 100, how alike two names must be.
+_CLOSE, _CLOSE_TO_SEARCH = 70, 76
 
 
 class Names:
-    def __init__(self, folder: Path, snapshot: Snapshot, profile: Profile) -> None:
+    def __init__(self, folder: Path, snapshot: Snapshot, profile: Profile, cache: Cache) -> None:
         self._snapshot = snapshot
         self._profile = profile
         self._names = Lookup(folder / "names")
+        names = self._names
+        self.loose = LooseNames(
+            partial(cache.folder, Scope.GRAPH, "loose-names", None), lambda: names.table
+        )
         self._labels = Lookup(folder / "labels")
         self._descriptions = Lookup(folder / "descriptions")
 
@@ -123,7 +133,9 @@ class Names:
             ]
             if len(unresolved) > _PROBLEMS_SHOWN:
                 problems.append(f"... and {len(unresolved) - _PROBLEMS_SHOWN:,} more rows.")
-            raise UnknownNameError("\n".join(problems))
+            error = UnknownNameError("\n".join(problems))
+            error.name = asked[unresolved[0]]
+            raise error
         return nodes.list.first().cast(pl.Int32).to_numpy()
 
     def _problem(self, text: str, nodes: pl.Series | None, among: np.ndarray | None) -> str:
@@ -135,27 +147,20 @@ class Names:
         return f'"{text}" is not in the store. Did you mean {" or ".join(map(_quoted, close))}?'
 
     def close_matches(self, text: str, among: np.ndarray | None = None) -> list[str]:
-        from rapidfuzz import fuzz, process
+        own = node_series(among) if among is not None and len(among) else None
+        nodes = self.loose.closest(text, own, _CLOSE)["node"].to_numpy()
+        return list(
+            dict.fromkeys(self.labels(nodes if len(nodes) else self.search(text, limit=3)))
+        )[:3]
 
-        table = self.table.filter(pl.col("rank") <= Rank.IN_FACTS.value)
-        if among is not None and len(among):
-            table = table.filter(pl.col("node").is_in(node_series(among).implode()))
-        names = table.select("key", "name").unique("key", maintain_order=True).collect()
-        key = pl.select(fold(pl.lit(text[:200]))).item()
-        hits = process.extract(key, names["key"].to_list(), scorer=fuzz.ratio, score_cutoff=70)
-        close = [names["name"][row] for _, _, row in hits]
-        if not close and key:
-            close = self.labels(self.search(text, limit=3))
-        return close[:3]
-
-    def search(self, text: str, *, limit: int = 10) -> np.ndarray:
-        """Nodes with a word in a name that starts with `text`; exact and well linked first."""
-        key = pl.select(fold(pl.lit(text))).item()
-        column = pl.col("key")
-        fits = column.str.starts_with(key) | column.str.contains(f" {key}", literal=True)
-        hits = self.table.filter(fits).select("node", inexact=column != key).collect()
+    def search(self, text: str, *, limit: int = 10, among: np.ndarray | None = None) -> np.ndarray:
+        """Nodes whose names have the text's words in any order, the closest fits first."""
+        own, hits = None if among is None else node_series(among), self.loose.starting_with(text)
+        hits = hits if own is None else hits.filter(pl.col("node").is_in(own.implode()))
+        if hits.is_empty():
+            return self.loose.closest(text, own, _CLOSE_TO_SEARCH)["node"].head(limit).to_numpy()
         hits = hits.with_columns(degree=self._snapshot.degrees(hits["node"].to_numpy()))
-        ordered = hits.sort("inexact", -pl.col("degree"), "node")["node"]
+        ordered = hits.sort("loosely", -pl.col("degree"), "node")["node"]
         return ordered.unique(maintain_order=True).head(limit).to_numpy()
 
 

@@ -13,9 +13,31 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 _SECONDS_BETWEEN_LOOKS = 0.2
+
+
+class Cancellation:
+    """Ends the children that were started under it, and any that come later."""
+
+    def __init__(self) -> None:
+        self._children: list[subprocess.Popen[bytes]] = []
+        self._is_cancelled = False
+
+    def watch(self, child: "subprocess.Popen[bytes]") -> None:
+        self._children.append(child)
+        if self._is_cancelled:
+            child.kill()
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        for child in self._children:
+            child.kill()
+
+
+cancellation: ContextVar[Cancellation | None] = ContextVar("cancellation", default=None)
 
 
 @contextmanager
@@ -30,6 +52,8 @@ def child_process(
     environment = {**os.environ, "RUST_BACKTRACE": "0"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, **streams) as child:
         try:
+            if watcher := cancellation.get():
+                watcher.watch(child)
             yield child
         finally:
             child.kill()

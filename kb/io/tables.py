@@ -11,8 +11,10 @@ import polars as pl
 from kb.errors import InputError
 from kb.io.cells import Row, read_cells
 from kb.io.folding import fold
-from kb.io.headers import Headings, find_header
+from kb.io.headers import TITLE_ROWS, Headings, find_header
 from kb.io.reporting import notify
+
+_ROWS_SAMPLED = 50
 
 
 def read_table(path: Path, columns: Sequence[str], *, headings: Sequence[str] = ()) -> pl.DataFrame:
@@ -109,3 +111,26 @@ def _with_scores(table: pl.DataFrame, path: Path) -> pl.DataFrame:
         )
         raise InputError.at(path, row["line"], problem)
     return table
+
+
+def read_columns(path: Path) -> pl.DataFrame:
+    """Every column of a table whose first row, below any title, is its header."""
+    rows, separator = read_cells(path, 2, Headings([]).__contains__, prose=False)
+    widths = [sum(map(bool, cells)) for _, cells in rows[:_ROWS_SAMPLED]]
+    usual = max(widths, key=widths.count, default=0)
+    start = next(
+        (at for at, width in enumerate(widths[: TITLE_ROWS + 1]) if width > 1 or usual < 2), 0
+    )
+    if len(rows) < start + 2:
+        raise InputError.at(path, None, "it needs a header, and a row below that.")
+    (line, header), body = rows[start], rows[start + 1 :]
+    if len(header) == 1:
+        body = [(line, [f"{separator} ".join(cells)]) for line, cells in body]
+    names = [name or f"column {at}" for at, name in enumerate(header, 1)]
+    if len(set(names)) < len(names):
+        raise InputError.at(path, line, "two columns have one name. Start the file with a header.")
+    _check_widths(path, body, names, header, separator)
+    cells = [[*cells, *[""] * len(names)][: len(names)] for _, cells in body]
+    return pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").select(
+        pl.all().replace("", None)
+    )

@@ -21,8 +21,9 @@ from kb.text.tokens import MENTION, WORD
 
 QUALIFIER = r"\s+\([^()]*\)$"
 
-_VERSION = 2
+_VERSION = 3
 _SECOND_NAME = 0.3  # the weight of an alias or a shortened name, against 1 for a label
+_CLASS_DEPTH = 8
 _WELL_KNOWN = 20  # edges
 _MAX_FORM_LENGTH = 120
 _MAX_CANDIDATES = 100
@@ -48,7 +49,9 @@ class Lexicon:
         self.forms, self.candidates, self.cases = (
             scan(folder / f"{name}.parquet").collect() for name in ("forms", "candidates", "cases")
         )
-        self.links = matrix_from("links", load_arrays(folder))
+        arrays = load_arrays(folder)
+        self.links, self.people = matrix_from("links", arrays), set(arrays["people"].tolist())
+        self.everyday = set(self.cases.filter(pl.col("lead") > 0)["word"])
         self.spotter = Spotter(self.forms["key"].to_list(), ignore_case)
 
     def is_ordinary(self, cases: pl.DataFrame) -> np.ndarray:
@@ -101,7 +104,28 @@ def _build(revision: Revision, ignore_case: bool, folder: Path) -> None:
     )
     sample = [_plain(batch.gather_every(step + 1)) for batch in _sentences(revision)]
     count_cases(pl.concat([descriptions, *sample])).write_parquet(folder / "cases.parquet")
-    save_arrays(folder, matrix_arrays("links", _links(revision, together)))
+    save_arrays(
+        folder, matrix_arrays("links", _links(revision, together)) | {"people": _people(revision)}
+    )
+
+
+def _people(revision: Revision) -> np.ndarray:
+    """The nodes that are listed as persons, are of that class, or have a person's relation."""
+    relations, roles = revision.relations, revision.profile.roles
+    own = [
+        r
+        for r in relations.type_like()
+        if r.settings.get("like", r.name) in ("profession", "nationality")
+    ]
+    found = [revision.persons, *(relations.graph_pairs(relation)[:, 0] for relation in own)]
+    classes = revision.snapshot.ids([path[0][0] for path in roles["Person"]])
+    for role, rounds in (("subClassOf", _CLASS_DEPTH), ("type", 1)):
+        edges = np.hstack(
+            [revision.snapshot.edges(iri) for iri in [*revision.profile.predicates(role), ""]]
+        )
+        for _ in range(rounds):
+            classes = np.union1d(classes, edges[0, np.isin(edges[1], classes)])
+    return np.unique(np.concatenate([*found, classes]))
 
 
 def _ranked(revision: Revision, candidates: pl.DataFrame, occurrences: np.ndarray) -> pl.DataFrame:

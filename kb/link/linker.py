@@ -16,6 +16,7 @@ from kb.errors import InputError
 from kb.link.choosing import choose
 from kb.link.forms import Lexicon, count_cases
 from kb.link.markup import hide_marks, mark_up
+from kb.link.short_names import ShortNames
 from kb.revision import Revision, per_revision
 
 _BATCH_CHARACTERS = 1 << 20
@@ -33,6 +34,8 @@ class EntityLinker(BaseEstimator):
         min_share: A form that names no node in the graph means one where this share of its uses
             in loaded sentences did, or where the text's other entities bear that out.
         context_weight: How much those entities count against the prior; 0 for not at all.
+        memory: For texts that follow each other: for how many a surname goes on meaning the person
+            whose full name came before. An empty text ends that.
 
     >>> EntityLinker(sample).mark_up(["I met Marie Curie."])
     ['I met [Marie_Curie|Marie Curie].']
@@ -45,11 +48,13 @@ class EntityLinker(BaseEstimator):
         ignore_case: bool = False,
         min_share: float = 0.5,
         context_weight: float = 50.0,
+        memory: int = 0,
     ) -> None:
         self.base = base
         self.ignore_case = ignore_case
         self.min_share = min_share
         self.context_weight = context_weight
+        self.memory = memory
 
     def fit(self, X: Iterable[str] = (), y: Any = None) -> Self:
         """Optional: learn from these texts too which words are everyday ones and not names."""
@@ -119,7 +124,10 @@ class EntityLinker(BaseEstimator):
             spots = lexicon.spotter.spot(list(map(hide_marks, batch)))
             columns = {"text": spots.text + first, "start": spots.start, "end": spots.end}
             found.append(pl.DataFrame({**columns, "node": choose(spots.text, spots.form, *model)}))
-        return pl.concat(found).filter(pl.col("node") >= 0)
+        short = ShortNames(lexicon.people, lexicon.everyday, getattr(self, "memory", 0))
+        return short.revised(
+            list(map(hide_marks, texts)), pl.concat(found).filter(pl.col("node") >= 0)
+        )
 
 
 def as_texts(texts: Any) -> list[str]:

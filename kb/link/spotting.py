@@ -14,12 +14,16 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 from numba import njit
+
+from kb.io.folding import unaccented
 
 _SPACE, _WORD, _SYMBOL = 0, 1, 2
 _OPEN, _CLOSE = 1, 2
 _TABLED = 0x10000  # Beyond it lie mostly emoji, which count as symbols.
+_ALPHABETS = 0x1100
 _LOOKALIKES = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "\x01": "\0", "\x02": "\0"}
 _UNSPACED_SCRIPTS = ((0x3040, 0x3100), (0x3400, 0xA000))
 
@@ -42,6 +46,13 @@ def _tables(ignore_case: bool) -> tuple[np.ndarray, np.ndarray]:
     kinds[categories == "Z"] = kinds[ord("\t")] = _SPACE
     for first, last in _UNSPACED_SCRIPTS:
         kinds[first:last] = _SYMBOL
+    letters = pl.Series(characters[:_ALPHABETS])
+    characters[:_ALPHABETS] = (
+        bare[:1] or own
+        for own, bare in zip(
+            letters, pl.select(unaccented(pl.lit(letters))).to_series(), strict=True
+        )
+    )
     same = (_LOOKALIKES.get(character, character) for character in characters)
     return kinds, np.array([ord(c.lower()[0] if ignore_case else c) for c in same], np.uint32)
 

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kb.base import KnowledgeBase, PathLike
+from kb.columns import check_columns
 from kb.errors import InputError
 from kb.features import SemanticFeatures
 from kb.link.linker import EntityLinker, as_texts
@@ -37,6 +38,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         binary: bool = True,
         query_folders: Sequence[PathLike] = (),
         exclude: Sequence[str] = (),
+        sparse_output: bool = True,
     ) -> None:
         self.base = base
         self.queries = queries
@@ -44,13 +46,15 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.binary = binary
         self.query_folders = query_folders
         self.exclude = exclude
+        self.sparse_output = sparse_output
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> sparse.csr_matrix:
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
         texts = as_texts(X)
+        check_columns(self, X, 1, reset=True)
         self.linker_ = (clone(self.linker) if self.linker else EntityLinker(self.base)).fit(texts)
         mentions, iris = self._mentions(texts)
         if not iris:
@@ -63,9 +67,10 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         )
         return self._pooled(mentions, self.features_.fit_transform(iris))
 
-    def transform(self, X: Any) -> sparse.csr_matrix:
+    def transform(self, X: Any) -> Any:
         """An entity that `fit` never met still has the features that it shares with others."""
         check_is_fitted(self, "features_")
+        check_columns(self, X, 1, reset=False)
         mentions, iris = self._mentions(as_texts(X))
         return self._pooled(mentions, self.features_.transform(iris))
 
@@ -87,8 +92,8 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         ones = np.ones(found.height, dtype=np.float32)
         return sparse.csr_matrix((ones, cells), shape=(len(texts), len(iris))), iris.to_list()
 
-    def _pooled(self, mentions: sparse.csr_matrix, rows: sparse.csr_matrix) -> sparse.csr_matrix:
+    def _pooled(self, mentions: sparse.csr_matrix, rows: sparse.csr_matrix) -> Any:
         matrix = mentions @ rows
         if self.binary:
             matrix.data[:] = 1
-        return matrix
+        return matrix if getattr(self, "sparse_output", True) else matrix.toarray()

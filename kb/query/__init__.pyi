@@ -19,7 +19,12 @@ from .library import QueryLibrary as QueryLibrary
 from .limits import MAX_MEMORY_BYTES as MAX_MEMORY_BYTES
 from .oxigraph.runner import QueryTimeout as QueryTimeout
 from .path_examples import PathExample as PathExample, find_path_examples as find_path_examples
-from .path_types import LONGEST as LONGEST, PathType as PathType
+from .path_types import (
+    LONGEST as LONGEST,
+    PathType as PathType,
+    count_path_types as count_path_types,
+    find_paths as find_paths,
+)
 from .prepare import prepare_query as prepare_query
 from .syntax.feature_query import FeatureQuery as FeatureQuery
 from .syntax.terms import node_iri as node_iri, node_term as node_term, readable as readable

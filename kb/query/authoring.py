@@ -17,7 +17,7 @@ from kb.query.prepare import prepare_query
 from kb.query.syntax.compose import compose
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.query.syntax.roles import replace_roles
-from kb.query.syntax.tokens import iri_of, prologue
+from kb.query.syntax.vocabulary import named_iris
 from kb.resources import QUERIES
 from kb.revision import Revision
 
@@ -92,17 +92,30 @@ def _sample_pairs(revision: Revision, query: FeatureQuery) -> np.ndarray:
     sources = [
         revision.relations.stored_pairs(relation) for relation in revision.relations.type_like()
     ]
-    if not query.is_pair or not sources:
-        tokens = replace_roles(
-            compose(query, revision.profile.prefixes), revision, query.origin, keep_ignored=True
-        )
-        prefixes = {**revision.profile.prefixes, **prologue(tokens)[0]}
-        named = {iri_of(token, prefixes) or "" for token in tokens}
-        for iri in sorted(named & snapshot.predicate_numbers.keys())[:10]:
-            edges = np.column_stack(snapshot.edges(iri))
-            sources += [edges, edges[:, ::-1]]
-        if snapshot.node_count:
-            sources.append(random.integers(snapshot.node_count, size=(_SAMPLE_ROWS, 2)))
+    tokens = compose(query, revision.profile.prefixes)
+    named = named_iris(replace_roles(tokens, revision, query.origin, keep_ignored=True), revision)
+    used = sorted(set(named.values()) & snapshot.predicate_numbers.keys())[:10]
+    edges = [np.column_stack(snapshot.edges(iri)) for iri in used]
+    edges += [own[:, ::-1] for own in edges]
+    if query.is_pair and edges:
+        sources += _walks(np.concatenate(edges), random)
+    elif not query.is_pair or not sources:
+        sources += edges
+        sources += [
+            random.integers(
+                max(snapshot.node_count, 1), size=(_SAMPLE_ROWS * bool(snapshot.node_count), 2)
+            )
+        ]
     sources = [pairs for pairs in sources if len(pairs)]
     chosen = [random.choice(pairs, _SAMPLE_ROWS // len(sources) + 1) for pairs in sources]
     return np.concatenate([np.empty((0, 2), dtype=np.int32), *chosen])
+
+
+def _walks(edges: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """The ends of random walks of one, two and three of these edges, which run both ways."""
+    edges = edges[np.argsort(edges[:, 0], kind="stable")]
+    found = [random.choice(edges, _SAMPLE_ROWS)] if len(edges) else []
+    for _ in range(2 * bool(found)):
+        first, last = np.searchsorted(edges[:, 0], [found[-1][:, 1], found[-1][:, 1] + 1])
+        found.append(np.column_stack([found[-1][:, 0], edges[random.integers(first, last), 1]]))
+    return found

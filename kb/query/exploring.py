@@ -139,9 +139,8 @@ def _bound_terms(
         if iri not in revision.snapshot.predicate_numbers:
             [iri] = revision.snapshot.iris(revision.names.resolve([text]))
         terms[variable] = node_term(iri)
-    for variable in ("entity", "target"):
-        is_parameter = query.path and any(token.text == f"${variable}" for token in query.tokens)
-        if is_parameter and variable not in terms:
+    for variable in query.parameters if query.path or query.uses else ():
+        if variable not in terms:
             problem = f"the query needs a value for ${variable}. Add --bind {variable}=NAME."
             raise QueryError.at(query.origin, None, problem)
     return terms

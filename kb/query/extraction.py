@@ -145,6 +145,13 @@ def _in_domain(revision: Revision, classes: list[str], rows: Rows) -> np.ndarray
     return np.diff(found.aligned(sorted(set(classes))).indptr) > 0
 
 
+def members_of(revision: Revision, classes: Sequence[str], nodes: np.ndarray) -> np.ndarray:
+    """Which nodes are in the domain of these classes, given as roles, names or IRIs."""
+    query = QueryLibrary().get(QUERIES / "domains.rq")
+    wanted = _classes(revision, replace(query, name="classes", path=None), ", ".join(classes))
+    return _in_domain(revision, wanted, make_rows(revision, query, nodes, None, None, ()))
+
+
 def _in_range(revision: Revision, classes: list[str], keys: list[str], rows: Rows) -> np.ndarray:
     """Which keys name no node outside the classes' domain."""
     predicates = revision.snapshot.predicate_numbers

@@ -39,19 +39,27 @@ class PathType:
 
 
 def find_paths(
-    revision: Revision, start: str, end: str, *, max_length: int, limit: int | None, examples: int
+    revision: Revision,
+    start: str,
+    end: str,
+    *,
+    max_length: int,
+    limit: int | None,
+    examples: int,
+    offset: int = 0,
 ) -> list[PathType]:
     if not 1 <= max_length <= LONGEST or min(limit or 0, examples) < 0:
         raise InputError(f"Give a length from 1 to {LONGEST}, and no negative limit or examples.")
     entity, target = revision.names.resolve([start, end])
     found: list[tuple[FeatureQuery, str, int]] = []
     for length in range(1, max_length + 1):
-        room = None if limit is None else limit - len(found)
+        room = None if limit is None else offset + limit - len(found)
         if room != 0:
             block = extract(revision, query := _shipped(length), [entity], [target])
             counts = block.matrix.toarray()[0]
             commonest = np.argsort(-counts, kind="stable")[:room]
             found += [(query, block.keys[column], int(counts[column])) for column in commonest]
+    del found[:offset]
     shown = [
         find_path_examples(revision, query, key, entity, target, limit=max(examples, 1))
         for query, key, _ in found
@@ -69,3 +77,10 @@ def find_paths(
 @cache
 def _shipped(length: int) -> FeatureQuery:
     return QueryLibrary().get(QUERIES / f"paths{length}.rq")
+
+
+def count_path_types(revision: Revision, start: str, end: str, max_length: int) -> int:
+    entity, target = revision.names.resolve([start, end])
+    return sum(
+        len(extract(revision, _shipped(n + 1), [entity], [target]).keys) for n in range(max_length)
+    )

@@ -20,7 +20,7 @@ from triplescore.evidence import Signals
 # The ridge's cost is cubic in its columns. Rarer traits and values still count, as rules.
 _RIDGE_COLUMNS = 4_000
 _RIDGE_VALUES = 2_000
-_RIDGE_ROWS = 40_000
+_RIDGE_ROWS = 100_000
 _VALUE_PENALTY, _TRAIT_PENALTY = 10.0, 16.0
 # A rule is taken to have this many more exceptions than were seen.
 _DOUBTED_CASES = 4

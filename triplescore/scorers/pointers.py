@@ -20,7 +20,7 @@ from triplescore.facts.traits import Trait
 from triplescore.scorers.base import Scorer
 
 _COLUMNS = 3_000
-_TRAINING_ENTITIES = 40_000
+_TRAINING_ENTITIES = 100_000
 # Rows are scaled to this length. The intercept's column is far longer, so it is hardly penalised.
 _ROW_LENGTH, _INTERCEPT = 4.5, 10.0
 _PAIRS_AT_ONCE = 50_000

@@ -32,10 +32,12 @@ def answer(
     return data
 
 
-def whole_answer(served: ServedRevision, query: FeatureQuery, format: str) -> bytes:
+def whole_answer(
+    served: ServedRevision, query: FeatureQuery, format: str, bind: Mapping[str, str] | None = None
+) -> bytes:
     """The protocol cannot mark an answer as partial, so one that is too long is refused."""
     limit = served.settings.max_rows
-    data = answer(served, query, format, limit, {})
+    data = answer(served, query, format, limit, bind or {})
     if query.form != "ASK" and _count_rows(data, format) > limit:
         advice = "Add a LIMIT, or start `kb serve` with a higher --max-rows."
         problem = f"The query was stopped at the limit of {limit:,} rows. {advice}"

@@ -15,7 +15,16 @@ from kb import KnowledgeBase
 from triplescore.web.answers import library_of
 from triplescore.web.errors import Problem, handle_errors
 from triplescore.web.guard import Guard
-from triplescore.web.routes import facts, feature_queries, lookup, paths, queries, scoring, sparql
+from triplescore.web.routes import (
+    facts,
+    feature_queries,
+    lookup,
+    paths,
+    queries,
+    review,
+    scoring,
+    sparql,
+)
 from triplescore.web.served import ServedStore
 from triplescore.web.settings import MODEL_CALLS_AT_ONCE, QUERIES_AT_ONCE, Settings
 
@@ -43,7 +52,7 @@ def create_app(base: KnowledgeBase, settings: Settings | None = None) -> FastAPI
     # A missing store or query folder stops the command here, not each request later.
     library_of(app.state.store.latest())
 
-    for module in (lookup, scoring, facts, paths, feature_queries, queries, sparql):
+    for module in (lookup, scoring, facts, review, paths, feature_queries, queries, sparql):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=_STATIC))
 
@@ -53,12 +62,15 @@ def create_app(base: KnowledgeBase, settings: Settings | None = None) -> FastAPI
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> RedirectResponse:
-        return RedirectResponse("/#/api")
+        return RedirectResponse("./#/api")
 
     handle_errors(app, settings.timeout)
     if settings.origins:
         app.add_middleware(
-            CORSMiddleware, allow_origins=settings.origins, allow_methods=("GET", "POST")
+            CORSMiddleware,
+            allow_origins=settings.origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("Authorization",),
         )
-    app.add_middleware(Guard, origins=settings.origins)
+    app.add_middleware(Guard, origins=settings.origins, token=settings.token)
     return app

@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 import anyio
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from pydantic import StringConstraints
 
 from triplescore.web.errors import Refusal
 from triplescore.web.served import ServedRevision
-from triplescore.web.settings import MAX_NAME_CHARACTERS, MAX_QUERY_CHARACTERS
+from triplescore.web.settings import MAX_NAME_CHARACTERS, MAX_NODES, MAX_QUERY_CHARACTERS
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_CHARACTERS)]
@@ -17,6 +17,10 @@ QueryText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_QUERY_
 
 def _latest(request: Request) -> ServedRevision:
     return request.app.state.store.latest()
+
+
+def _answering(request: Request) -> ServedRevision:
+    return request.app.state.store.answering()
 
 
 def _turn(lane: str) -> Any:
@@ -37,6 +41,9 @@ def _turn(lane: str) -> Any:
 
 
 Latest = Annotated[ServedRevision, Depends(_latest)]
+Answering = Annotated[ServedRevision, Depends(_answering)]
+Limit = Annotated[int, Query(ge=1, le=MAX_NODES)]
+Offset = Annotated[int, Query(ge=0, le=2**31)]
 QUERY_TURN = _turn("queries")
 PATH_TURN = _turn("paths")
 SCORE_TURN = _turn("scores")

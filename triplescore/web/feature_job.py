@@ -40,7 +40,9 @@ class FeatureJob:
             )
         result = json.loads(output)
         if "error" in result:
-            raise _ERRORS.get(result["kind"], QueryError)(result["error"])
+            error = _ERRORS.get(result["kind"], QueryError)(result["error"])
+            vars(error).update(result["details"])
+            raise error
         return result
 
     def compute(self) -> dict[str, Any]:
@@ -66,7 +68,7 @@ def main() -> None:
     try:
         result = job.compute()
     except KbError as error:
-        result = {"error": str(error), "kind": type(error).__name__}
+        result = {"error": str(error), "kind": type(error).__name__, "details": vars(error)}
     except MemoryError:
         sys.exit(1)
     signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,13 +1,16 @@
-"""Keep other websites out, and oversized requests too."""
+"""Keep out strangers and oversized requests, and end the work of a client that has gone."""
 
 from __future__ import annotations
 
+import asyncio
 import re
 from collections.abc import Sequence
+from hmac import compare_digest
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from kb.io import Cancellation, cancellation
 from triplescore.web.errors import Refusal
 from triplescore.web.settings import MAX_BODY_BYTES, MAX_URL_BYTES
 
@@ -29,9 +32,10 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, origins: Sequence[str]) -> None:
+    def __init__(self, app: ASGIApp, origins: Sequence[str], token: str | None) -> None:
         self.app = app
         self.origins = origins
+        self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,25 +51,45 @@ class Guard:
             body = await _read_body(receive)
         except Refusal as refusal:
             return await refusal.response(scope["path"])(scope, receive, send_with_headers)
-        unread = [{"type": "http.request", "body": body}]
+        unread, children = [{"type": "http.request", "body": body}], Cancellation()
+        gone = asyncio.ensure_future(receive())
+        gone.add_done_callback(lambda _: children.cancel())
 
         async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+            return unread.pop() if unread else await asyncio.shield(gone)
 
-        await self.app(scope, replay, send_with_headers)
+        cancellation.set(children)
+        try:
+            await self.app(scope, replay, send_with_headers)
+        finally:
+            gone.cancel()
 
     def _check(self, scope: Scope) -> None:
         headers = Headers(scope=scope)
+        if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
+            raise Refusal(414, "too_large", f"The URL is over {MAX_URL_BYTES >> 10} KB. Use POST.")
+        if self.token:
+            # A browser never sends a bearer token by itself, so other sites can do nothing.
+            scheme, _, given = headers.get("authorization", "").partition(" ")
+            is_known = scheme.lower() == "bearer" and compare_digest(
+                given.strip().encode(), self.token.encode()
+            )
+            is_open = scope["path"] in _PAGES or scope["path"].startswith("/static/")
+            if not (is_known or is_open or scope["method"] == "OPTIONS"):
+                raise Refusal(
+                    401, "token", "This server needs its token, as Authorization: Bearer."
+                )
+            return
         # A site that points its own name at this machine still sends that name.
-        if not _OWN_HOST.fullmatch(headers.get("host", "")):
-            raise Refusal(403, "host", "This server answers only as localhost or 127.0.0.1.")
+        host = headers.get("host", "")
+        if not _OWN_HOST.fullmatch(host) and not any(o.endswith(f"//{host}") for o in self.origins):
+            advice = "For another name, give `kb serve` a token, or --allow-origin."
+            raise Refusal(403, "host", f"This server answers only as localhost. {advice}")
         is_link = headers.get("sec-fetch-dest", "document") == "document"
         opens_page = is_link and scope["method"] == "GET" and scope["path"] in _PAGES
         if not opens_page and self._is_foreign(headers):
             advice = "To let one in, start `kb serve` with --allow-origin."
             raise Refusal(403, "origin", f"Requests from other websites are refused. {advice}")
-        if len(scope["path"]) + len(scope["query_string"]) > MAX_URL_BYTES:
-            raise Refusal(414, "too_large", f"The URL is over {MAX_URL_BYTES >> 10} KB. Use POST.")
 
     def _is_foreign(self, headers: Headers) -> bool:
         """Withholding CORS headers hides an answer, but would not spare the work for it."""

@@ -107,6 +107,12 @@ class ServedRevision:
         scorer = TripleScorer(self.base, relation.predicate, **self.settings.scoring)
         return ServedRelation(relation, scorer, np.unique(pairs[:, 0]), types, holders)
 
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.relations) and all(
+            one.status == "ready" for one in self.relations.values()
+        )
+
     def train(self) -> None:
         # One revision at a time, and none that a later load has replaced.
         with _training:
@@ -143,10 +149,9 @@ class ServedRevision:
         def run() -> None:
             try:
                 with _checking:
-                    if self.revision.is_current():
-                        (model,) = self._checker.trained(self.revision, [relation])
-                        if prepare:
-                            prepare(model)
+                    (model,) = self._checker.trained(self.revision, [relation])
+                    if prepare:
+                        prepare(model)
                 job.set_result(None)
             except Exception as error:  # each request for it is to hear of this
                 job.set_exception(error)
@@ -188,11 +193,22 @@ class ServedStore:
         self._settings = settings
         self._lock = Lock()
         self._latest: ServedRevision | None = None
+        self._ready: ServedRevision | None = None
 
     def latest(self) -> ServedRevision:
         with self._lock:
             revision = self._base.revision
             if self._latest is None or self._latest.revision is not revision:
+                if self._latest and self._latest.is_ready:
+                    self._ready = self._latest
                 self._latest = ServedRevision(revision, self._settings)
                 Thread(target=self._latest.train, name="training", daemon=True).start()
             return self._latest
+
+    def answering(self) -> ServedRevision:
+        """While the latest one's models train, the last one whose models are ready."""
+        latest = self.latest()
+        with self._lock:
+            if all(served.done.is_set() for served in latest.relations.values()):
+                self._ready = None
+            return self._ready or latest

@@ -1,9 +1,10 @@
-"""Listen on this machine's loopback address."""
+"""Listen on an address, by default this machine's loopback."""
 
 from __future__ import annotations
 
 import os
 import socket
+from ipaddress import ip_address
 
 import uvicorn
 from fastapi import FastAPI
@@ -12,10 +13,15 @@ from kb import InputError
 from triplescore.web.settings import MAX_URL_BYTES
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = "127.0.0.1", *, has_token: bool = False) -> socket.socket:
     """Port 0 is any free one."""
     try:
-        listener = socket.create_server(("127.0.0.1", port))
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if not has_token and not ip_address(address[0]).is_loopback:
+            raise InputError(f"On {host}, others could read the store. Set a token as $KB_TOKEN.")
+        listener = socket.create_server(address, family=family)
+    except socket.gaierror:
+        raise InputError(f'There is no address "{host}". Check --host.') from None
     except OSError as error:
         cause = os.strerror(error.errno or 0).lower()
         raise InputError(f"Cannot listen on port {port}: {cause}. Choose another --port.") from None

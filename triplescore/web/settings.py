@@ -29,10 +29,13 @@ class Settings:
     timeout: float = 30.0
     max_rows: int = 100_000
     origins: Sequence[str] = ()
+    token: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 < self.timeout <= 86_400:
             raise InputError("Give --timeout a number of seconds above 0, and at most a day.")
+        if self.token is not None and not re.fullmatch(r"[\w.~+/=-]+", self.token, re.ASCII):
+            raise InputError("A token is letters, digits and . _ ~ + / = -. Make one with uuidgen.")
         for origin in self.origins:
             if not re.fullmatch(r"https?://[\w.\[\]:-]+", origin):
                 raise InputError(f'"{origin}" is not an origin. Write it like https://example.org.')

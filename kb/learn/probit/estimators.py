@@ -9,6 +9,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cache
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import log_ndtr, log_softmax, ndtr, ndtri
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -25,6 +27,8 @@ from kb.errors import InputError
 from kb.learn.probit.kernels import update_beliefs
 
 _LARGEST_VALUE = 1e100  # Squares and their sums must stay finite.
+_FEWEST_TO_CHOOSE, _MOST_TO_CHOOSE, _MOST_DOUBLINGS = 100, 50_000, 20
+_CUTS = np.array([0.4, 0.6, 0.8])
 _AS_ROWS: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
 
 
@@ -44,7 +48,7 @@ class _BayesianLinearModel(BaseEstimator):
         self,
         *,
         beta: float = 1.0,
-        prior_variance: float = 1.0,
+        prior_variance: float | None = None,
         intercept_variance: float = 1.0,
         passes: int = 1,
         shuffle: bool = True,
@@ -100,7 +104,8 @@ class _BayesianLinearModel(BaseEstimator):
 
     def _check_parameters(self) -> None:
         _check_number("beta", self.beta, zero_allowed=False)
-        _check_number("prior_variance", self.prior_variance, zero_allowed=False)
+        if self.prior_variance is not None:
+            _check_number("prior_variance", self.prior_variance, zero_allowed=False)
         _check_number("intercept_variance", self.intercept_variance, zero_allowed=True)
         if not (isinstance(self.passes, Integral) and self.passes >= 1):
             raise InputError(f"passes must be a positive integer, not {self.passes!r}.")
@@ -108,11 +113,39 @@ class _BayesianLinearModel(BaseEstimator):
     def _training_data(self, X: Any, y: Any, *, reset: bool) -> tuple[sparse.csr_array, np.ndarray]:
         self._check_parameters()
         X, y = validate_data(self, X, y, reset=reset, **_AS_ROWS)
+        if reset:
+            self.prior_variance_ = self.prior_variance or 1.0
         return _tidy_rows(X), y
+
+    def _choose_prior(self, rows: sparse.csr_array, y: np.ndarray, **first_call: Any) -> None:
+        """Take the prior under which rows are best foreseen from those before them."""
+        if self.prior_variance is not None or len(y) < _FEWEST_TO_CHOOSE or not rows.data.any():
+            return
+        order = np.random.default_rng(0).permutation(len(y))[:_MOST_TO_CHOOSE]
+        parts = [
+            (rows[part], y[part]) for part in np.split(order, (len(order) * _CUTS).astype(int))
+        ]
+        unit = self.beta**2 * len(y) / (rows.data @ rows.data)
+
+        @cache
+        def foresight(step: int) -> float:
+            model, total = clone(self).set_params(prior_variance=unit * 2.0**step), 0.0
+            for seen, coming in pairwise(parts):
+                total += model.partial_fit(*seen, **first_call)._log_likelihoods(*coming).sum()
+            return total
+
+        step = 1
+        for stride in (2, 1):
+            while (
+                abs(step) < _MOST_DOUBLINGS
+                and (best := max((step, step - stride, step + stride), key=foresight)) != step
+            ):
+                step = best
+        self.prior_variance_ = unit * 2.0**step
 
     def _start_from_prior(self, models: int) -> None:
         self.beliefs_ = np.zeros((models, self.n_features_in_ + 1, 2))
-        self.beliefs_[:, :-1, 1] = self.prior_variance
+        self.beliefs_[:, :-1, 1] = self.prior_variance_
         self.beliefs_[:, -1, 1] = self.intercept_variance
 
     def _fit_orders(self, n_rows: int) -> Iterable[np.ndarray]:
@@ -160,6 +193,7 @@ class _ProbitOverClasses(ClassifierMixin, _BayesianLinearModel):
         """Learn from the prior, forgetting any earlier fit."""
         rows, labels = self._training_data(X, y, reset=True)
         check_classification_targets(labels)
+        self._choose_prior(rows, labels, classes=np.unique(labels))
         self._set_classes(labels)
         levels = self._levels(labels)
         for order in self._fit_orders(len(levels)):
@@ -193,6 +227,10 @@ class _ProbitOverClasses(ClassifierMixin, _BayesianLinearModel):
             raise InputError(f"The label {unknown[0]} is not in classes, {self.classes_.tolist()}.")
         return np.searchsorted(self.classes_, labels)
 
+    def _log_likelihoods(self, rows: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+        chances = self.predict_proba(rows)  # type: ignore[attr-defined]
+        return np.log(chances[np.arange(len(labels)), self._levels(labels)] + 1e-12)
+
     def _start(self, n_classes: int) -> None:
         raise NotImplementedError
 
@@ -208,6 +246,7 @@ class ProbitClassifier(_ProbitOverClasses):
     Args:
         beta: The standard deviation of the noise on a row's score.
         prior_variance, intercept_variance: How far a weight, and the intercept, may be from 0.
+            By default `fit` chooses the first from the data, and keeps it in `prior_variance_`.
         passes, shuffle, random_state: How often and in which order `fit` goes over the rows.
 
     >>> model = ProbitClassifier().fit([[1, 0], [0, 1]], ["no", "yes"])
@@ -279,7 +318,7 @@ class OrdinalProbit(_ProbitOverClasses):
         self,
         *,
         beta: float = 1.0,
-        prior_variance: float = 1.0,
+        prior_variance: float | None = None,
         intercept_variance: float = 1.0,
         thresholds: ArrayLike | None = None,
         threshold_variance: float = 1.0,
@@ -365,6 +404,8 @@ class ProbitRegressor(RegressorMixin, _BayesianLinearModel):
     def fit(self, X: Any, y: ArrayLike) -> Self:
         """Learn from the prior, forgetting any earlier fit."""
         rows, targets = self._numeric_data(X, y, reset=True)
+        self._choose_prior(rows, targets)
+        self._start_from_prior(1)
         for order in self._fit_orders(len(targets)):
             self._update(rows, targets, order)
         return self
@@ -379,6 +420,10 @@ class ProbitRegressor(RegressorMixin, _BayesianLinearModel):
         """The expected target and, if asked, its standard deviation, noise included."""
         means, deviations = self._noisy_scores(X)
         return (means[:, 0], deviations[:, 0]) if return_std else means[:, 0]
+
+    def _log_likelihoods(self, rows: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+        """But for a constant. It goes by the means alone, lest a wide prior stand in for `beta`."""
+        return -((self.predict(rows) - targets) ** 2)
 
     def _numeric_data(self, X: Any, y: Any, *, reset: bool) -> tuple[sparse.csr_array, np.ndarray]:
         rows, targets = self._training_data(X, y, reset=reset)

@@ -20,6 +20,7 @@ from kb.io.child import child_process
 from kb.query import limits
 from kb.query.oxigraph import worker
 from kb.query.syntax.feature_query import FeatureQuery
+from kb.query.syntax.slips import find_slip
 from kb.query.syntax.tokens import for_oxigraph, iri_of, prologue
 from kb.revision import Revision
 
@@ -177,6 +178,8 @@ def _syntax_problem(
         if token.kind == "name" and iri_of(token, prefixes) is None:
             prefix = token.text.partition(":")[0]
             return token.line, f"the prefix {prefix}: is unknown. Declare it with PREFIX."
+    if slip := find_slip(query.tokens):
+        return slip
     found = re.match(r"error at (\d+):(\d+): (.*)", message, re.DOTALL)
     if not found:
         return None, f"syntax error: {message}."

@@ -68,6 +68,14 @@ class FeatureQuery:
             names |= (use.query.variables - {"entity"}) | {use.subject}
         return frozenset(names)
 
+    @cached_property
+    def parameters(self) -> list[str]:
+        """Those of entity and target that need a value: it, or a query that it uses, writes $."""
+        own = {token.text[1:] for token in self.tokens if token.text in ("$entity", "$target")}
+        for use in self.uses.values():
+            own |= set(use.query.parameters) - ({"entity"} if use.subject != "entity" else set())
+        return sorted(own)
+
     @property
     def is_pair(self) -> bool:
         return "target" in self.variables

@@ -77,6 +77,18 @@ def check_vocabulary(query: FeatureQuery, revision: Revision) -> None:
         warnings.warn(str(error), KbWarning, stacklevel=2)
 
 
+def predicate_steps(revision: Revision, name: str) -> list[int]:
+    """The steps by which a predicate, a relation or a role leaves a node. ^ turns them round."""
+    numbers, bare = revision.snapshot.predicate_numbers, name.removeprefix("^")
+    if paths := revision.profile.roles.get(
+        revision.profile.expand(bare).removeprefix(ROLE) * (":" in bare)
+    ):
+        steps = [2 * numbers[iri] + back for (iri, back), *_ in paths if iri in numbers]
+    else:
+        steps = revision.relations.steps(revision.relations.get(bare))
+    return [step ^ (bare != name) for step in steps]
+
+
 @per_revision
 def classes_of(revision: Revision) -> np.ndarray:
     """The nodes that have instances or subclasses."""

@@ -142,7 +142,9 @@ def test_sparse_batches_give_the_same_beliefs_as_one_dense_fit(estimator):
     batched = estimator()
     for start in range(0, 300, 70):
         learn(batched, X[start : start + 70], y[start : start + 70], [0, 1, 2])
-    assert np.array_equal(batched.beliefs_, estimator(shuffle=False).fit(X.toarray(), y).beliefs_)
+    assert np.array_equal(
+        batched.beliefs_, estimator(shuffle=False, prior_variance=1).fit(X.toarray(), y).beliefs_
+    )
 
 
 def test_repeated_entries_count_as_their_sum():
@@ -189,3 +191,12 @@ def test_bad_input_is_refused(message, attempt):
 def test_documented_examples_run():
     manual = (Path(__file__).parents[3] / "docs" / "probit.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+
+
+def test_fit_chooses_the_prior_variance_from_the_data():
+    random = np.random.default_rng(0)
+    X = (random.random((3_000, 200)) < 0.1).astype(float)
+    for deviation in (0.1, 1.0):
+        y = X @ random.normal(scale=deviation, size=200) + random.normal(size=3_000) > 0
+        assert 1 / 3 < ProbitClassifier().fit(X, y).prior_variance_ / deviation**2 < 3
+    assert ProbitClassifier(prior_variance=5).fit(X, y).prior_variance_ == 5

@@ -19,8 +19,7 @@ from kb.graph.terms import SCORES_GRAPH
 from kb.io import files
 from kb.load.rdf import RDF_FORMATS as FORMATS
 from kb.load.transaction import save_source
-from kb.store import Kind, folder
-from kb.store.manifest import Kind, Scope
+from kb.store import Kind, Scope, folder
 from kb.text.corpus import corpus_of
 
 FILES = {

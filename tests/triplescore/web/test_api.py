@@ -142,7 +142,9 @@ def test_facts_are_checked_suggested_and_explained(client):
     assert physicist["value"]["label"] == "Physicist"
     assert physicist["probability"] > 10 * actor["probability"]
     for route, sign in (("check", 1), ("suggest", -1)):
-        listed = client.get(f"/api/{route}", params={"relation": "profession", "limit": 5}).json()
+        listed = client.get(f"/api/{route}", params={"relation": "profession", "limit": 5}).json()[
+            "facts"
+        ]
         chances = [sign * fact["probability"] for fact in listed]
         assert len(chances) == 5 and chances == sorted(chances)
     why = client.get(

@@ -91,7 +91,8 @@ def test_the_api_docs_can_be_tried(page, client):
 def test_no_view_is_wider_than_a_phone(page, visit):
     page.set_viewport_size({"width": 360, "height": 700})
     for view, sign in {
-        "entity?name=Ada Lovelace": ".why .graph svg",
+        "entity?name=Ada Lovelace": ".fact",
+        "review": ".verdict",
         "type?name=Poet": ".ranked",
         "paths?from=Ada Lovelace&to=Poet": ".kind svg",
         "sparql": ".examples",

@@ -20,6 +20,9 @@ def link(
         float,
         typer.Option(help="How often a form from loaded sentences must have meant the entity."),
     ] = 0.5,
+    memory: Annotated[
+        int, typer.Option(min=0, help="For how many lines a surname means the full name before it.")
+    ] = 20,
     store: Store = None,
 ) -> None:
     """Mark the entities in plain text, in the format of wiki-sentences."""
@@ -30,7 +33,9 @@ def link(
 
     if output:
         check_output(output)
-    linker = EntityLinker(open_base(store), ignore_case=ignore_case, min_share=min_share)
+    linker = EntityLinker(
+        open_base(store), ignore_case=ignore_case, min_share=min_share, memory=memory
+    )
     paths = [Path("/dev/stdin") if str(path) == "-" else path for path in files]
     with (
         open_output(output) as file,

@@ -1,23 +1,21 @@
 """Checking and suggesting facts."""
 
 from operator import attrgetter
-from typing import Annotated
 
 import polars as pl
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from triplescore.facts.explanation import FactExplanation
 from triplescore.facts.suggesting import suggest_for_all
-from triplescore.web.dependencies import SCORE_TURN, Latest, Name
+from triplescore.web.dependencies import SCORE_TURN, Answering, Limit, Name, Offset
 from triplescore.web.labels import Node, nodes_of
 from triplescore.web.served import ServedRevision
-from triplescore.web.settings import MAX_NODES, MAX_PAIRS
+from triplescore.web.settings import MAX_PAIRS
 
 router = APIRouter(prefix="/api", tags=["Check"], dependencies=[SCORE_TURN])
 
-Limit = Annotated[int, Query(ge=1, le=MAX_NODES)]
-Offset = Annotated[int, Query(ge=0, le=2**31)]
+_WORTH_LISTING = 0.001
 _check_stored = attrgetter("stored_probabilities")
 
 
@@ -28,12 +26,17 @@ class Fact(BaseModel):
     probability: float
 
 
+class Listing(BaseModel):
+    total: int
+    facts: list[Fact]
+
+
 class Triples(BaseModel):
     triples: list[tuple[Name, Name, Name]] = Field(min_length=1, max_length=MAX_PAIRS)
 
 
 @router.post("/check")
-def check(served: Latest, asked: Triples) -> list[Fact]:
+def check(served: Answering, asked: Triples) -> list[Fact]:
     """For each [entity, relation, value], in order, the chance that it holds by the rest."""
     relations = map(served.revision.relations.get, {triple[1] for triple in asked.triples})
     return _facts(served, served.checker(list(relations)).check(asked.triples, ids=True))
@@ -41,39 +44,40 @@ def check(served: Latest, asked: Triples) -> list[Fact]:
 
 @router.get("/check")
 def doubtful(
-    served: Latest,
+    served: Answering,
     relation: Name | None = None,
     entity: Name | None = None,
     limit: Limit = 50,
     offset: Offset = 0,
-) -> list[Fact]:
+) -> Listing:
     """Stored facts, the most doubtful first."""
     checker = served.checker(
         served.relations_to_check(relation, entity), None if entity else _check_stored
     )
-    found = checker.doubtful(relation, entity=entity, limit=offset + limit, ids=True)
-    return _facts(served, found.slice(offset))
+    found = checker.doubtful(relation, entity=entity, limit=None, ids=True)
+    return Listing(total=found.height, facts=_facts(served, found.slice(offset, limit)))
 
 
 @router.get("/suggest")
 def suggest(
-    served: Latest,
+    served: Answering,
     entity: Name | None = None,
     relation: Name | None = None,
     limit: Limit = 20,
     offset: Offset = 0,
-) -> list[Fact]:
+) -> Listing:
     """Facts that are not stored, the likeliest first."""
     checker = served.checker(
         served.relations_to_check(relation, entity), None if entity else suggest_for_all
     )
-    return _facts(
-        served, checker.suggest(entity, relation, limit=offset + limit, ids=True).slice(offset)
+    found = checker.suggest(entity, relation, limit=None, ids=True).filter(
+        pl.col("probability") >= _WORTH_LISTING
     )
+    return Listing(total=found.height, facts=_facts(served, found.slice(offset, limit)))
 
 
 @router.get("/check/explain")
-def explain_fact(served: Latest, entity: Name, relation: Name, value: Name) -> FactExplanation:
+def explain_fact(served: Answering, entity: Name, relation: Name, value: Name) -> FactExplanation:
     """The rules for and against a fact, with their counts."""
     return served.checker(served.relations_to_check(relation, None)).explain(
         entity, relation, value

@@ -6,7 +6,8 @@ import numpy as np
 from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
-from triplescore.web.dependencies import Latest, Name
+from kb.io import digest
+from triplescore.web.dependencies import Answering, Latest, Name
 from triplescore.web.labels import Node, nodes_of
 from triplescore.web.served import ServedRelation, ServedRevision
 
@@ -29,6 +30,12 @@ class RelationStatus(BaseModel):
 
 
 class Status(BaseModel):
+    store: str
+    """Tells this store from another that is served at the same address."""
+    revision: str
+    """Changes when scores do."""
+    is_stale: bool
+    """Whether scores come from the data before the last load, while new models train."""
     nodes: int
     predicates: int
     relations: list[RelationStatus]
@@ -42,10 +49,13 @@ class Entity(Node):
 
 
 @router.get("/status")
-def status(served: Latest) -> Status:
+def status(served: Latest, answering: Answering) -> Status:
     """The size of the store, and whether each relation's models are ready."""
     snapshot = served.revision.snapshot
     return Status(
+        store=digest(str(served.revision.root)),
+        revision=digest(answering.revision.manifest.to_json()),
+        is_stale=answering is not served,
         nodes=snapshot.node_count,
         predicates=len(snapshot.predicates),
         relations=[_status(served, one) for one in served.relations.values()],
@@ -54,10 +64,15 @@ def status(served: Latest) -> Status:
 
 @router.get("/search")
 def search(
-    served: Latest, q: Name, limit: Annotated[int, Query(ge=1, le=100)] = 10
+    served: Latest,
+    q: Name,
+    limit: Annotated[int, Query(ge=1, le=100)] = 10,
+    types_only: bool = False,
 ) -> list[Entity]:
-    """Nodes with a word in a name that starts with `q`. Descriptions are cut short."""
-    return _entities(served, served.revision.names.search(q, limit=limit), is_whole=False)
+    """Nodes whose names have the words of `q`, or else are close to it."""
+    types = np.concatenate([np.zeros(0, int), *(one.types for one in served.relations.values())])
+    found = served.revision.names.search(q, limit=limit, among=types if types_only else None)
+    return _entities(served, found, is_whole=False)
 
 
 @router.get("/entity")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel
 
 from kb import Revision
-from kb.query import LONGEST, PathType
+from kb.query import LONGEST, PathType, count_path_types, find_paths
 from triplescore.explain.explanation import Route
 from triplescore.web.dependencies import PATH_TURN, Latest, Name
 from triplescore.web.labels import predicate_labels
@@ -22,6 +22,7 @@ class PathKind(BaseModel):
 
 
 class Paths(BaseModel):
+    total: int
     kinds: list[PathKind]
     predicate_labels: dict[str, str]
 
@@ -33,11 +34,15 @@ def paths(
     end: Annotated[Name, Query(alias="to")],
     max_length: Annotated[int, Query(ge=1, le=LONGEST)] = LONGEST,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
-    examples: Annotated[int, Query(ge=1, le=10)] = 2,
+    examples: Annotated[int, Query(ge=1, le=1_000)] = 2,
+    offset: Annotated[int, Query(ge=0, le=100_000)] = 0,
 ) -> Paths:
     """The kinds of simple path between two nodes: shortest first, then most frequent."""
     revision = served.revision
-    found = served.base.paths(start, end, max_length=max_length, limit=limit, examples=examples)
+    found = find_paths(
+        revision, start, end, max_length=max_length, limit=limit, examples=examples, offset=offset
+    )
+    total = count_path_types(revision, start, end, max_length)
     kinds = [
         PathKind(
             name=kind.name, count=kind.count, sparql=kind.sparql, examples=_routes(revision, kind)
@@ -45,7 +50,7 @@ def paths(
         for kind in found
     ]
     taken = (step for kind in kinds for route in kind.examples for step in route.steps)
-    return Paths(kinds=kinds, predicate_labels=predicate_labels(revision, taken))
+    return Paths(total=total, kinds=kinds, predicate_labels=predicate_labels(revision, taken))
 
 
 def _routes(revision: Revision, kind: PathType) -> list[Route]:

@@ -1,41 +1,25 @@
-// Calls to the server, and the loading and error states around them.
-import { h, put } from "./dom.js";
+// Calls to the server. Addresses are relative, so that the page works under any path.
 import { encode } from "./links.js";
 
+export const keepToken = (token) => sessionStorage.setItem("kb token", token);
+
+export function send(url, { headers, ...options } = {}) {
+  const token = sessionStorage.getItem("kb token");
+  return fetch(url, { ...options, headers: { ...headers, ...(token && { Authorization: `Bearer ${token}` }) } });
+}
+
 async function call(url, options) {
-  const response = await fetch(url, options).catch(() => {
-    throw new Error("The server does not answer. Is kb serve still running?");
+  const response = await send(url, options).catch(() => {
+    throw new Error(options?.signal?.aborted ? "Stopped." : "The server does not answer. Is kb serve still running?");
   });
+  if (response.ok) return response;
   const body = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
-  if (!response.ok) throw Object.assign(new Error(body.error), { code: body.code });
-  return body;
+  throw Object.assign(new Error(body.error), { code: body.code, asked: body.name });
 }
 
-export const get = (path, values = {}) => call(`${path}?${encode(values)}`);
-export const post = (path, body) =>
-  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+const posted = (path, body, signal) =>
+  call(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body), signal });
 
-const waiting = (text) => h("p", { class: "loading", role: "status" }, text);
-const latest = new WeakMap();
-
-// Fill `place` with what `draw` gives. Only the latest call for a place counts.
-export function load(place, draw, text = "Loading…") {
-  const attempt = async () => {
-    try {
-      const content = await draw();
-      if (latest.get(place) === attempt) put(place, content);
-    } catch (error) {
-      if (latest.get(place) !== attempt) return;
-      if (error.code !== "training") {
-        put(place, h("p", { class: "error", role: "alert" }, error.message));
-        return;
-      }
-      put(place, waiting("The models are being trained. This fills in when they are ready."));
-      setTimeout(() => place.isConnected && latest.get(place) === attempt && attempt(), 1500);
-    }
-  };
-  latest.set(place, attempt);
-  put(place, waiting(text));
-  attempt();
-  return place;
-}
+export const get = async (path, values = {}) => (await call(`${path}?${encode(values)}`)).json();
+export const post = async (...request) => (await posted(...request)).json();
+export const postForFile = async (...request) => (await posted(...request)).blob();

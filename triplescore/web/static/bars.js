@@ -11,7 +11,7 @@ export function bar(row, label, attributes) {
   return h("li", {},
     h("a", { class: row.has_evidence ? "bar" : "bar guess", ...attributes },
       h("span", { class: "name" }, label),
-      h("small", {}, row.has_evidence ? estimate(row) : "no evidence"),
+      h("small", {}, row.is_human ? "human score" : row.has_evidence ? estimate(row) : "no evidence"),
       h("span", { class: "track", "aria-hidden": "true" },
         h("span", { class: "fill", style: { width: percent(row.score / TOP) } }),
         h("span", { class: "range", style: range })),

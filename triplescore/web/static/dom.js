@@ -44,3 +44,12 @@ export function table(columns, rows) {
       h("thead", {}, h("tr", {}, columns.map((name) => h("th", { scope: "col" }, name)))),
       h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell)))))));
 }
+
+// A feature's value as a query gives it: not rounded to 0, and a year without a comma.
+export const exact = (value) => String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+
+export function save(content, name) {
+  const url = URL.createObjectURL(new Blob([content]));
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 10000);
+}

@@ -8,10 +8,10 @@ const PATHS_DRAWN = 6;
 const signed = (value, digits = 2) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
 
-function quote({ text, start, end }) {
-  // The server counts code points, and a string's own indices count UTF-16 units.
-  const part = (from, to) => [...text].slice(from, to).join("");
-  return h("blockquote", {}, part(0, start), h("mark", {}, part(start, end)), part(end));
+function quote(text, words) {
+  const escaped = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const parts = text.split(new RegExp(`(?<![a-z])(${escaped.join("|")})(?![a-z])`, "i"));
+  return h("blockquote", {}, parts.map((part, at) => (at % 2 ? h("mark", {}, part) : part)));
 }
 
 function distribution(shares, score) {
@@ -26,7 +26,7 @@ function summary(why) {
     h("div", { class: "score" }, h("b", {}, why.score), `of ${TOP}`),
     h("div", {},
       h("h2", {}, `${why.entity}: `, h("a", { href: why.typeUrl }, why.type)),
-      note(`${asA(why.relation)}. Expected ${estimate(why)}.`)),
+      note(`${asA(why.relation)}. ${why.is_human ? "A human score" : `Expected ${estimate(why)}`}.`)),
     why.distribution && distribution(why.distribution, why.score));
 }
 
@@ -51,8 +51,8 @@ const features = (all) =>
     h("li", {}, h("b", {}, signed(one.weight, 3)), code(one.feature), one.count !== 1 && h("small", {}, `× ${number(one.count)}`))));
 
 const rules = (all) =>
-  h("ul", { class: "plain" }, all.map(({ text, weight }) =>
-    h("li", {}, h("b", {}, weight > 0 ? "For: " : "Against: "), text)));
+  h("ul", { class: "plain" }, all.map(({ text, weight, example }) =>
+    h("li", {}, h("b", {}, weight > 0 ? "For: " : "Against: "), text, example && note(example))));
 
 function paths(why, pair) {
   // Each kind of path gets one example before any gets a second.
@@ -60,20 +60,34 @@ function paths(why, pair) {
     .flatMap(({ examples }) => examples.map((route, at) => ({ route, at })))
     .sort((a, b) => a.at - b.at).slice(0, PATHS_DRAWN).map(({ route }) => route);
   return [
-    routes.length ? graph(routes, why.predicate_labels) : empty("No path speaks for this pair."),
+    routes.length ? graph(routes, why.predicate_labels) : note("No path speaks for this pair."),
     why.paths.length > 0 && h("details", {},
       h("summary", {}, `Weights of ${count(why.paths.length, "kind")} of path`), features(why.paths)),
     note(h("a", { href: href("paths", { from: pair.entity, to: pair.type }) }, "All paths between the two")),
   ];
 }
 
-function sentences({ trigger, words }) {
-  const line = (word, detail, sentence) =>
-    h("li", {}, h("div", {}, h("strong", {}, word), h("small", {}, detail)), sentence && quote(sentence));
-  if (!trigger && !words.length) return empty("No text speaks for this pair.");
-  return h("ul", { class: "quotes" },
-    trigger && line(trigger.word, `trigger, in ${trigger.in_first_sentence ? "the first" : "a later"} sentence`, trigger.sentence),
-    words.map(({ word, weight, sentence }) => line(word, signed(weight), sentence)));
+// A passage is quoted once, with all of the words that it has.
+function passages({ trigger, words }) {
+  const quoted = [];
+  for (const { word, sentence } of [trigger, ...words].filter((one) => one?.sentence)) {
+    const earlier = quoted.find(({ text }) => text.toLowerCase().includes(word.toLowerCase()));
+    if (!earlier) quoted.push({ text: sentence.text, words: [word] });
+    else if (!earlier.words.some((one) => one.toLowerCase() === word.toLowerCase())) earlier.words.push(word);
+  }
+  return quoted.length > 0 && section("Passages", h("ul", { class: "quotes" },
+    quoted.map(({ text, words }) => h("li", {}, h("strong", {}, words.join(", ")), quote(text, words)))));
+}
+
+export const chance = (share) => (share > 0.995 ? "over 99%" : share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);
+
+export function factExplanation(fact) {
+  const verdict = fact.is_stored ? `The graph states it. The chance that it is right is ${chance(fact.probability_if_stated)}.`
+    : `The graph lacks it. The chance that it holds is ${chance(fact.probability)}.`;
+  return [
+    h("header", { class: "verdict" }, h("div", {}, h("h2", {}, `${fact.entity}, ${fact.relation}, ${fact.value}`), note(verdict))),
+    fact.rules.length ? rules(fact.rules) : empty("No rule is clear enough to show."),
+  ];
 }
 
 export function explanation(why, pair) {
@@ -81,7 +95,7 @@ export function explanation(why, pair) {
     summary({ ...why, typeUrl: href("type", { name: pair.type, relation: why.relation }) }),
     h("ul", { class: "plain" }, why.sentences.map((sentence) => h("li", {}, sentence))),
     section("Paths", paths(why, pair)),
-    section("Sentences", sentences(why)),
+    passages(why),
     why.fact?.rules.length > 0 && section("Is it true?", rules(why.fact.rules)),
     h("details", {}, h("summary", {}, "How the model got there"),
       h("div", { class: "columns" },

@@ -5,23 +5,25 @@ import { href } from "./links.js";
 const LINE = 14, ROW = 62, BEND = 22, NARROW = 600;
 const ruler = document.createElement("canvas").getContext("2d");
 
-function wrap(text, width, most) {
+// Words are never cut. One that is wider than its place is drawn a little narrower.
+function wrap(text, width) {
   ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
   const fits = (line) => ruler.measureText(line).width <= width;
   const lines = [];
-  for (const word of text.slice(0, 200).split(/\s+/)) {
-    if (lines.length && fits(`${lines.at(-1)} ${word}`)) lines.push(`${lines.pop()} ${word}`);
+  for (const word of text.split(/\s+|(?<=[_/-])/).slice(0, 24)) {
+    const longer = lines.length && lines.at(-1) + (/[_/-]$/.test(lines.at(-1)) ? "" : " ") + word;
+    if (longer && fits(longer)) lines[lines.length - 1] = longer;
     else lines.push(word);
   }
-  return lines.slice(0, most).map((line, at) => {
-    if (fits(line) && (at < most - 1 || lines.length <= most)) return line;
-    while (line && !fits(`${line}…`)) line = line.slice(0, -1);
-    return `${line}…`;
-  });
+  return lines.map((line) => ({ line, squeezed: !fits(line) && width }));
 }
 
-const text = (lines, x, top) =>
-  lines.map((line, at) => svg("text", { x, y: top + (at + 0.75) * LINE }, line));
+const text = (lines, x, top) => lines.map(({ line, squeezed }, at) =>
+  svg("text", { x, y: top + (at + 0.75) * LINE, textLength: squeezed, lengthAdjust: squeezed && "spacingAndGlyphs" }, line));
+
+// The height of a row that has room for the longest label.
+const rowFor = (nodes, least, boxWidth, edgeWidth) => Math.max(least, ...nodes.flatMap((node) =>
+  [wrap(node.label, boxWidth - 14).length * LINE + 18, node.words ? 2 * wrap(node.words, edgeWidth).length * LINE + 8 : 0]));
 
 function treeOf(routes, predicateLabels) {
   const root = { iri: routes[0].iris[0], label: routes[0].labels[0], depth: 0, children: [] };
@@ -43,8 +45,8 @@ function treeOf(routes, predicateLabels) {
 
 const flatten = (node) => [node, ...node.children.flatMap(flatten)];
 
-function box(node, x, y, width, most) {
-  const lines = wrap(node.label, width - 14, most), height = lines.length * LINE + 12;
+function box(node, x, y, width) {
+  const lines = wrap(node.label, width - 14), height = lines.length * LINE + 12;
   const role = !node.parent ? "start" : node.children.length ? "" : "end";
   return svg("a", { class: `node ${role}`, href: href("entity", { name: node.iri }) },
     svg("title", {}, node.label),
@@ -65,8 +67,8 @@ function across(root, width) {
   const nodes = flatten(root), leaves = nodes.filter((node) => !node.children.length);
   const steps = Math.max(...leaves.map((leaf) => leaf.depth));
   const size = Math.min(150, width / 7.2), pitch = (width - size - 2) / steps;
-  const height = leaves.length * ROW + 8;
-  leaves.forEach((leaf, at) => (leaf.y = (at + 0.5) * ROW + 6));
+  const row = rowFor(nodes, ROW, size, pitch - size - 2 * BEND + 6), height = leaves.length * row + 8;
+  leaves.forEach((leaf, at) => (leaf.y = (at + 0.5) * row + 6));
   for (const node of nodes.toReversed()) {
     const { children } = node;
     if (children.length) node.y = (children[0].y + children.at(-1).y) / 2;
@@ -77,26 +79,27 @@ function across(root, width) {
     const { parent, y } = node, left = parent.x + size, isEnd = !node.children.length;
     const right = node.x - BEND * isEnd, middle = (left + BEND + right) / 2;
     const d = `M${left} ${parent.y}${curve(left, parent.y, y)}H${right}${isEnd ? curve(right, y, root.y) : ""}`;
-    const lines = wrap(node.words, right - left - BEND + 6, 2);
+    const lines = wrap(node.words, right - left - BEND + 6);
     return edge(node, d, { x: middle, y, angle: 0 }, text(lines, middle, y - 5 - lines.length * LINE));
   });
-  const boxes = nodes.filter((node) => node.children.length).map((n) => box(n, n.x, n.y, size, 3));
-  return svg("svg", { width, height }, edges, boxes, box(leaves[0], leaves[0].x, root.y, size, 3));
+  const boxes = nodes.filter((node) => node.children.length).map((n) => box(n, n.x, n.y, size));
+  return svg("svg", { width, height }, edges, boxes, box(leaves[0], leaves[0].x, root.y, size));
 }
 
 function down(root, width) {
-  const nodes = flatten(root), indent = 20, row = 46, size = (width - 2 * indent) * 0.5;
+  const nodes = flatten(root), indent = 20, size = (width - 2 * indent) * 0.5;
+  const row = rowFor(nodes, 46, size, width - size - 4 * indent);
   nodes.forEach((node, at) => (node.y = (at + 0.5) * row));
   const x = (node) => (node.parent ? width - size - 1 : 1);
   const edges = nodes.slice(1).map((node) => {
     const { parent } = node, left = node.depth * indent - 8, y = node.y + 7;
     const top = parent.parent ? parent.y + 7 : parent.y;
-    const lines = wrap(node.words, x(node) - left - 14, 2);
+    const lines = wrap(node.words, x(node) - left - 14);
     const label = svg("g", { class: "left" }, text(lines, left + 7, y - 3 - lines.length * LINE));
     return edge(node, `M${left} ${top}V${y - 6}q0 6 6 6H${x(node)}`, { x: x(node) - 9, y, angle: 0 }, label);
   });
   return svg("svg", { width, height: nodes.length * row }, edges,
-    nodes.map((node) => box(node, x(node), node.y, size, 2)));
+    nodes.map((node) => box(node, x(node), node.y, size)));
 }
 
 export function graph(routes, predicateLabels) {

@@ -16,3 +16,8 @@ export const nodeLink = ({ iri, label }, attributes = {}) =>
 export function remember(url) {
   if (location.hash !== url) history.pushState(null, "", url);
 }
+
+export function place() {
+  const [, view, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  return { view, asked: Object.fromEntries(new URLSearchParams(query)) };
+}

@@ -1,38 +1,39 @@
 // Show the view that the URL names, and keep the header alive.
-import { get, load } from "./api.js";
+import { get } from "./api.js";
 import { empty, h, heading, put } from "./dom.js";
-import { href } from "./links.js";
+import { href, place } from "./links.js";
+import { load } from "./loading.js";
 import { picker } from "./picker.js";
 import { entity } from "./views/entity.js";
 import { home } from "./views/home.js";
 import { paths } from "./views/paths.js";
 import { reference } from "./views/reference.js";
+import { review } from "./views/review.js";
 import { sparql } from "./views/sparql.js";
-import { type } from "./views/type.js";
 
-const views = new Map(Object.entries({ "": home, entity, type, paths, sparql, api: reference }));
+const views = new Map(Object.entries({ "": home, entity, type: (asked) => entity(asked, true), review, paths, sparql, api: reference }));
 const missing = () => [heading("No such view"), empty(h("a", { href: href("") }, "Go to the start"))];
 const main = document.querySelector("main");
-let nextCheck;
+let revision;
 
-async function watchTraining() {
-  const { relations } = await get("/api/status").catch(() => ({ relations: [] }));
-  const names = relations.filter(({ status }) => status === "training").map(({ name }) => name);
+async function watch() {
+  const status = await get("api/status").catch(() => null);
+  const names = (status?.relations ?? []).filter((one) => one.status === "training").map(({ name }) => name);
+  const meanwhile = status?.is_stale ? "Until then, scores are those from before the last load." : "Search, paths and SPARQL already work.";
+  const text = names.length ? `Training the models for ${names.join(" and ")}. ${meanwhile}` : "";
   const banner = document.querySelector("#training");
-  const text = names.length ? `Training the models for ${names.join(" and ")}. Search, paths and SPARQL already work.` : "";
   if (banner.textContent !== text) put(banner, text && h("p", { class: "loading" }, text));
-  clearTimeout(nextCheck);
-  if (text) nextCheck = setTimeout(watchTraining, 2000);
+  const isChanged = status && revision && revision !== status.revision;
+  revision = status?.revision ?? revision;
+  if (isChanged && ["", "entity", "type", "review"].includes(place().view)) route();
+  setTimeout(watch, 2000);
 }
 
 function route() {
-  const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
-  const asked = Object.fromEntries(new URLSearchParams(query));
-  const section = href(["entity", "type"].includes(name) ? "" : name);
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === section;
+  const { view, asked } = place(), section = href(["entity", "type"].includes(view) ? "" : view);
+  for (const link of document.querySelectorAll("nav a")) link.setAttribute("aria-current", link.hash === section);
   document.title = "kb";
-  put(main, load(h("div", { class: "view" }), () => (views.get(name) ?? missing)(asked)));
-  watchTraining();
+  put(main, load(h("div", { class: "view" }), () => (views.get(view) ?? missing)(asked)));
 }
 
 function open(name) {
@@ -40,13 +41,10 @@ function open(name) {
   location.hash = href("entity", { name });
 }
 
-async function onsubmit(event) {
+// A name that is not exact leads to a choice, and never to a guess.
+function onsubmit(event) {
   event.preventDefault();
-  const q = search.name();
-  if (!q) return;
-  // With no hit it may still be an IRI, and if not, the view suggests close names.
-  const [best] = await get("/api/search", { q, limit: 1 }).catch(() => []);
-  open(best?.iri ?? q);
+  if (search.name()) open(search.name());
 }
 
 const search = picker({ label: "Search", placeholder: "Search by name (press /)", onpick: (hit) => open(hit.iri) });
@@ -63,3 +61,4 @@ addEventListener("hashchange", () => {
   scrollTo(0, 0);
 });
 route();
+watch();

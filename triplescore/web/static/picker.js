@@ -4,9 +4,9 @@ import { h, put } from "./dom.js";
 
 let made = 0;
 
-export function picker({ label, placeholder, value = "", onpick = () => {} }) {
+export function picker({ label, placeholder, value = "", onpick = () => {}, filter = {}, takesFirst = false }) {
   const id = `picker-${made++}`;
-  let hits = [], active = -1, picked = null, turn = 0, timer;
+  let hits = [], active = -1, picked = null, turn = 0, timer, pending = null;
   const list = h("ul", { id, role: "listbox", "aria-label": label, hidden: true,
     onmousedown: (event) => event.preventDefault() });
   const input = h("input", {
@@ -16,9 +16,11 @@ export function picker({ label, placeholder, value = "", onpick = () => {} }) {
     oninput() {
       picked = null;
       turn++;
+      hits = [];
+      pending = null;
       activate(-1);
       clearTimeout(timer);
-      timer = setTimeout(search, 80);
+      timer = setTimeout(() => (pending = search()), 80);
     },
   });
 
@@ -26,6 +28,7 @@ export function picker({ label, placeholder, value = "", onpick = () => {} }) {
     turn++;
     clearTimeout(timer);
     hits = [];
+    pending = null;
     activate(-1);
     list.hidden = true;
     input.setAttribute("aria-expanded", "false");
@@ -60,7 +63,7 @@ export function picker({ label, placeholder, value = "", onpick = () => {} }) {
     const q = input.value.trim(), mine = ++turn;
     if (!q) return close();
     let message = "Nothing has that name.";
-    const found = await get("/api/search", { q, limit: 8 }).catch((error) => {
+    const found = await get("api/search", { q, limit: 8, ...filter }).catch((error) => {
       message = error.message;
       return [];
     });
@@ -71,21 +74,32 @@ export function picker({ label, placeholder, value = "", onpick = () => {} }) {
     input.setAttribute("aria-expanded", "true");
   }
 
+  // Keys that come before the hits of the text as it now is wait for those, in order.
+  let keys = Promise.resolve(), isMoving = false;
+  function whenFound(act) {
+    clearTimeout(timer);
+    const found = (pending ??= search());
+    keys = keys.then(() => found).then(act);
+  }
+
   function onkeydown(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
-      if (!hits.length) search();
-      else activate((Math.max(active, -Math.max(step, 0)) + step + hits.length) % hits.length);
-    } else if (event.key === "Enter" && active >= 0) {
+      isMoving = true;
+      whenFound(() => {
+        isMoving = false;
+        if (hits.length) activate((Math.max(active, -Math.max(step, 0)) + step + hits.length) % hits.length);
+      });
+    } else if (event.key === "Enter" && (active >= 0 || isMoving || takesFirst)) {
       event.preventDefault();
-      pick(hits[active]);
+      whenFound(() => hits.length && pick(hits[Math.max(active, 0)]));
     } else if (event.key === "Escape" || event.key === "Enter") close();
   }
 
   // A name from a URL may be an IRI, so show its label. A bad one is reported where it is used.
   if (value) {
-    get("/api/entity", { name: value }).then((node) => input.value === value && set(node), () => {});
+    get("api/entity", { name: value }).then((node) => input.value === value && set(node), () => {});
   }
   const name = () => picked?.iri ?? input.value.trim();
   return { element: h("div", { class: "picker" }, input, list), input, set, name };

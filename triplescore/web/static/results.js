@@ -1,17 +1,17 @@
 // A query's answer as a table with links.
-import { code, count, empty, note, table } from "./dom.js";
+import { post } from "./api.js";
+import { code, empty, table } from "./dom.js";
 import { nodeLink } from "./links.js";
 
-function cell({ text, iri, is_node }) {
+function cell({ text, iri, is_node, words }, inWords) {
+  if (words && inWords) return words;
   if (is_node) return nodeLink({ iri, label: text });
-  return iri ? code(text, { title: iri }) : text;
+  return iri ? code(text, { title: words ?? iri }) : text;
 }
 
-export function results({ columns, rows, has_more }) {
-  if (!rows.length) return empty("No results.");
-  const size = count(rows.length, "row");
-  return [
-    note(has_more ? `Stopped at the first ${size}. There are more.` : `${size}.`),
-    table(columns, rows.map((row) => row.map(cell))),
-  ];
+// One page of it, for `paged`.
+export async function results(question, { inWords = false, signal } = {}) {
+  const { columns, rows, total, is_capped } = await post("api/table", question, signal);
+  const content = rows.length ? table(columns, rows.map((row) => row.map((one) => cell(one, inWords)))) : empty("No results.");
+  return { total, content, isCapped: is_capped, columns };
 }

@@ -1,17 +1,20 @@
-import { get, load, post } from "../api.js";
+import { get } from "../api.js";
 import { bar, legend } from "../bars.js";
-import { asA, h, heading, note } from "../dom.js";
-import { explanation } from "../explanation.js";
-import { href, remember } from "../links.js";
+import { empty, h, heading, note, put } from "../dom.js";
+import { chance, explanation, factExplanation } from "../explanation.js";
+import { href, nodeLink, remember } from "../links.js";
+import { load } from "../loading.js";
+import { paged } from "../pager.js";
 import { picker } from "../picker.js";
 import { results } from "../results.js";
-import { typeView } from "./type.js";
+import { holders } from "./type.js";
 
+const ROWS = 50, FEW = 5;
 const FACTS = "SELECT ?relation ?value WHERE { $entity ?relation ?value }";
 const MENTIONS = "SELECT ?subject ?relation WHERE { ?subject ?relation $entity }";
 
 function about(node) {
-  const toggle = (event) => event.currentTarget.setAttribute("aria-expanded", event.currentTarget.ariaExpanded !== "true");
+  const toggle = (event) => event.currentTarget.setAttribute("aria-expanded", event.currentTarget.getAttribute("aria-expanded") !== "true");
   return [
     heading(node.label),
     node.description && h("button", { class: "description", type: "button", "aria-expanded": "false", onclick: toggle },
@@ -19,15 +22,38 @@ function about(node) {
     h("p", { class: "note links" },
       h("code", { title: node.iri }, node.id),
       h("a", { href: href("paths", { from: node.iri }) }, "Paths from here"),
-      h("a", { href: href("sparql", { query: FACTS, entity: node.iri }) }, "Query its facts"),
-      node.type_of.map((relation) => h("a", { href: href("type", { name: node.iri, relation }) }, asA(relation)))),
+      h("a", { href: href("sparql", { query: FACTS, entity: node.iri }) }, "Query its facts")),
   ];
 }
 
 function facts(node) {
   const card = (title, query) => h("section", { class: "card" }, h("h2", {}, title),
-    load(h("div"), async () => results(await post("/api/table", { query, bind: { entity: node.iri }, limit: 50 }))));
+    paged(ROWS, (offset) => results({ query, bind: { entity: node.iri }, limit: ROWS, offset }, { inWords: true })));
   return h("div", { class: "columns" }, card("Its facts", FACTS), card("Facts that name it", MENTIONS));
+}
+
+// Scored relations are learned anyway. Learning all others can take minutes, so that is asked for.
+function checks(node) {
+  const item = ({ relation, value, probability }) => {
+    const reasons = h("div"), fact = { entity: node.iri, relation: relation.iri, value: value.iri };
+    const ontoggle = () => reasons.hasChildNodes() || load(reasons, async () => factExplanation(await get("api/check/explain", fact)).slice(1));
+    return h("details", { class: "fact", ontoggle },
+      h("summary", {}, h("small", {}, `${relation.label} `), nodeLink(value), h("b", {}, chance(probability))), reasons);
+  };
+  const list = (path, relations) => paged(FEW, async (offset) => {
+    const asked = relations.map((relation) => get(path, { entity: node.iri, relation, limit: Math.min(offset + FEW, 1000) }));
+    const found = await Promise.all(asked), sign = path === "api/check" ? 1 : -1;
+    const all = found.flatMap(({ facts }) => facts).sort((a, b) => sign * (a.probability - b.probability));
+    const content = all.length ? all.slice(offset, offset + FEW).map(item) : empty("None.");
+    return { total: found.reduce((sum, { total }) => sum + total, 0), content };
+  });
+  const cards = (relations) => h("div", { class: "columns" },
+    h("section", { class: "card" }, h("h2", {}, "Its most doubtful facts"), note("With the chance that each is right."), list("api/check", relations)),
+    h("section", { class: "card" }, h("h2", {}, "Suggested facts"), note("With the chance that each holds."), list("api/suggest", relations)));
+  const place = h("div", { class: "stack" }, node.entity_of.length > 0 && cards(node.entity_of),
+    h("div", { class: "actions" }, h("button", { class: "button", type: "button", onclick: () => put(place, cards([null])) },
+      "Check and suggest facts of every relation")));
+  return place;
 }
 
 function scores(node, asked) {
@@ -36,22 +62,31 @@ function scores(node, asked) {
   const url = (type, relation) => href("entity", { name: node.iri, relation, type });
   let shown = { type: asked.type, relation: asked.relation };
 
-  function show(type, relation) {
+  function show(type, relation, isChosen = false) {
     shown = { type, relation };
-    for (const link of side.querySelectorAll("a.bar")) link.ariaCurrent = link.hash === url(type, relation);
+    for (const link of side.querySelectorAll("a.bar")) link.setAttribute("aria-current", link.hash === url(type, relation));
     const pair = { entity: node.iri, type, relation };
-    load(why, async () => explanation(await get("/api/explain", pair), pair), "Explaining…");
+    load(why, async () => {
+      const content = explanation(await get("api/explain", pair), pair);
+      if (isChosen) requestAnimationFrame(reveal);
+      return content;
+    }, "Explaining…");
+    if (isChosen) reveal();
+  }
+
+  function reveal() {
+    const { top } = why.getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) why.scrollIntoView();
   }
 
   function choose(type, relation) {
     remember(url(type, relation));
-    show(type, relation);
-    if (why.offsetTop > side.offsetTop) why.scrollIntoView();
+    show(type, relation, true);
   }
 
-  const ranking = (relation) => async () => {
-    const { scores, total } = await get("/api/rank", { entity: node.iri, relation, limit: 200 });
-    if (!shown.type && relation === relations[0]) show(scores[0].type.iri, relation);
+  const ranking = (relation) => async (offset) => {
+    const { scores, total } = await get("api/rank", { entity: node.iri, relation, limit: ROWS, offset });
+    if (!shown.type && relation === relations[0] && scores.length) show(scores[0].type.iri, relation);
     const bars = scores.map((row) => bar(row, row.type.label, {
       href: url(row.type.iri, relation),
       "aria-current": String(row.type.iri === shown.type && relation === shown.relation),
@@ -61,38 +96,30 @@ function scores(node, asked) {
         choose(row.type.iri, relation);
       },
     }));
-    return [h("ol", { class: "bars" }, bars), total > scores.length && note(`The first ${scores.length} of ${total}.`)];
+    return { total, content: h("ol", { class: "bars" }, bars) };
   };
 
   const relations = node.entity_of.toSorted((a, b) => (b === asked.relation) - (a === asked.relation));
-  const other = picker({ label: "Another type", placeholder: "Score another type…",
+  const other = picker({ label: "Another type", placeholder: "Score another type…", filter: { types_only: true }, takesFirst: true,
     onpick: (hit) => choose(hit.iri, hit.type_of[0] ?? relations[0]) });
   side.append(
+    other.element,
     ...relations.map((relation) => h("section", { class: "card" },
-      h("h2", { class: "relation" }, relation), load(h("div"), ranking(relation)))),
-    other.element, legend());
+      h("h2", { class: "relation" }, relation), paged(ROWS, ranking(relation)))),
+    legend());
   if (shown.type) show(shown.type, shown.relation);
   return h("div", { class: "split" }, side, why);
 }
 
-async function unresolved(name, message) {
-  const hits = await get("/api/search", { q: name });
+export async function entity(asked, isAsType = false) {
+  const node = await get("api/entity", { name: asked.name });
+  const ranked = isAsType && asked.relation ? [asked.relation] : node.type_of;
+  const hasScores = !isAsType && (node.entity_of.length > 0 || asked.type);
   return [
-    heading(name),
-    h("p", { class: "error", role: "alert" }, message),
-    hits.map((hit) => h("a", { class: "card", href: href("entity", { name: hit.iri }) },
-      h("h2", {}, hit.label, " ", h("span", { class: "tag" }, hit.id)), note(hit.description))),
+    about(node),
+    hasScores && scores(node, asked),
+    ranked.map((relation) => holders(node, relation, relation === asked.relation && asked.page)),
+    checks(node),
+    facts(node),
   ];
-}
-
-export async function entity(asked) {
-  let node;
-  try {
-    node = await get("/api/entity", { name: asked.name });
-  } catch (error) {
-    if (error.code !== "unknown_name") throw error;
-    return unresolved(asked.name, error.message);
-  }
-  if (node.entity_of.length || asked.type) return [about(node), scores(node, asked)];
-  return node.type_of.length ? typeView(node, asked) : [about(node), facts(node)];
 }

@@ -16,13 +16,14 @@ const card = (relation) =>
     chips(relation.commonest_types, (name) => href("type", { name, relation: relation.name })));
 
 export async function home() {
-  const { nodes, predicates, relations } = await get("/api/status");
+  const { nodes, predicates, relations } = await get("api/status");
   return [
-    heading("How well does a type fit?",
+    heading("Score, check and complete a graph",
       `Search for a name, or start below. The store has ${count(nodes, "node")} and ${count(predicates, "predicate")}.`),
     relations.length ? h("div", { class: "columns" }, relations.map(card))
-      : empty("This store has no type-like relation to score. Load a .kb file, or start kb serve with --relation. Search, paths and SPARQL work without one."),
+      : empty("This store has no type-like relation to score. Load a .kb file, or start kb serve with --relation. Review, search, paths and SPARQL work without one."),
     h("div", { class: "columns" },
+      h("a", { class: "card", href: href("review") }, h("h2", {}, "Review the graph"), note("Go through doubtful facts, suggestions and unsure scores.")),
       h("a", { class: "card", href: href("paths") }, h("h2", {}, "Find paths"), note("See how any two entities are connected.")),
       h("a", { class: "card", href: href("sparql") }, h("h2", {}, "Write a query"), note("Run SPARQL, and preview the features that it would give."))),
   ];

@@ -1,26 +1,35 @@
-import { get, load } from "../api.js";
-import { code, count, empty, h, heading, note, put } from "../dom.js";
+import { get } from "../api.js";
+import { count, empty, h, heading, note, put } from "../dom.js";
 import { graph } from "../graph.js";
 import { href, remember } from "../links.js";
+import { load } from "../loading.js";
+import { paged } from "../pager.js";
 import { field, picker } from "../picker.js";
 
-const KINDS = 12;
+const KINDS = 12, EXAMPLES = 3, MOST_EXAMPLES = 1000;
 
-async function found(asked) {
-  const { kinds, predicate_labels } = await get("/api/paths", { ...asked, limit: KINDS, examples: 3 });
-  if (!kinds.length) return empty(`No path of up to ${count(Number(asked.max_length), "edge")} joins them.`);
-  const card = ({ name, count: paths, sparql, examples }) =>
-    h("section", { class: "card kind" },
-      h("header", {},
-        h("h2", {}, count(paths, "path")),
-        code(name),
-        h("a", { href: href("sparql", { query: sparql, entity: asked.from, target: asked.to }) }, "Open as a query")),
-      graph(examples, predicate_labels));
-  const size = count(kinds.length, "kind");
-  return [
-    note(`${kinds.length === KINDS ? `The first ${size}` : size} of path, shortest first, with up to three examples each.`),
-    kinds.map(card),
+function card(asked, kind, offset, labels) {
+  const place = h("div");
+  const drawn = ({ examples, count: all }) => [
+    graph(examples, labels),
+    examples.length < all && h("div", { class: "actions" },
+      examples.length < MOST_EXAMPLES && h("button", { class: "button", type: "button", onclick: () => more(5 * examples.length) }, "More examples"),
+      note(`${examples.length} of ${count(all, "path")}.`)),
   ];
+  const more = (wanted) => load(place, async () =>
+    drawn((await get("api/paths", { ...asked, offset, limit: 1, examples: Math.min(wanted, MOST_EXAMPLES) })).kinds[0]));
+  const words = kind.examples[0].steps.map((step) => labels[step.replace(/^\^/, "")]).join(" · ");
+  return h("section", { class: "card kind" },
+    h("header", {}, h("h2", {}, count(kind.count, "path")), h("small", { title: kind.name }, words),
+      h("a", { href: href("sparql", { query: kind.sparql, entity: asked.from, target: asked.to }) }, "Open as a query")),
+    put(place, drawn(kind)));
+}
+
+async function found(asked, offset) {
+  const { total, kinds, predicate_labels } = await get("api/paths", { ...asked, offset, limit: KINDS, examples: EXAMPLES });
+  if (!total) return { total, content: empty(`No path of up to ${count(Number(asked.max_length), "edge")} joins them.`) };
+  const cards = kinds.map((kind, at) => card(asked, kind, offset + at, predicate_labels));
+  return { total, content: [note(`${count(total, "kind")} of path, shortest first.`), cards] };
 }
 
 export function paths(asked) {
@@ -31,7 +40,7 @@ export function paths(asked) {
     ["1", "2", "3"].map((n) => h("option", { selected: n === (asked.max_length ?? "3") }, n)));
   const place = h("div", { class: "stack" });
   const values = () => ({ from: from.name(), to: to.name(), max_length: length.value });
-  const find = () => load(place, () => found(values()), "Looking for paths…");
+  const find = (pair = values()) => paged(KINDS, (offset) => found(pair, offset), { place, text: "Looking for paths…" });
 
   function onsubmit(event) {
     event.preventDefault();

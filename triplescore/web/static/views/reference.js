@@ -1,7 +1,8 @@
 // The OpenAPI document, with a form to try each route.
-import { get, load } from "../api.js";
+import { get, send as request } from "../api.js";
 import { h, heading, note } from "../dom.js";
 import { encode } from "../links.js";
+import { load } from "../loading.js";
 import { field } from "../picker.js";
 
 const SHOWN = 20000;
@@ -22,19 +23,20 @@ function shape(schema, schemas, indent = "") {
   return `{\n${lines.join("")}${indent}}`;
 }
 
-function operation(path, method, { description, parameters = [], requestBody, responses }, schemas) {
+function operation(path, method, { description, parameters = [], requestBody, responses }, schemas, bodies) {
   const [mediaType, sent] = Object.entries(requestBody?.content ?? {})[0] ?? [];
   const given = responses[200].content?.["application/json"];
   const inputs = parameters.map(({ name, required, schema }) =>
     h("input", { name, required, "aria-label": name, placeholder: schema.default ?? (required ? "required" : "optional") }));
-  const body = sent && h("textarea", { rows: 4, required: true, "aria-label": "Body", spellcheck: "false" });
+  const body = sent && h("textarea", { rows: 4, required: true, "aria-label": "Body", spellcheck: "false" },
+    typeof bodies[path] === "string" ? bodies[path] : JSON.stringify(bodies[path]));
   const place = h("div");
   const block = (title, { schema }) => h("div", {}, h("h3", {}, title), h("pre", {}, shape(schema, schemas)));
 
   async function send() {
     const query = String(encode(Object.fromEntries(inputs.map(({ name, value }) => [name, value]))));
     const url = query ? `${path}?${query}` : path;
-    const response = await fetch(url, { method, body: body?.value, headers: sent && { "Content-Type": mediaType } });
+    const response = await request(`.${url}`, { method, body: body?.value, headers: sent && { "Content-Type": mediaType } });
     let text = await response.text();
     if (response.headers.get("Content-Type")?.includes("json")) text = JSON.stringify(JSON.parse(text), null, 2);
     return [note(`${response.status} from `, h("code", {}, url)),
@@ -50,16 +52,34 @@ function operation(path, method, { description, parameters = [], requestBody, re
       place));
 }
 
+// Bodies that work as they are, since they name what this store holds.
+async function exampleBodies() {
+  const [relation] = (await get("api/status")).relations, query = "SELECT * { ?s ?p ?o } LIMIT 3";
+  const entity = relation?.best_linked_entities[0]?.label ?? "ENTITY", type = relation?.commonest_types[0]?.label ?? "TYPE";
+  const triples = [[entity, relation?.name ?? "RELATION", type]];
+  return {
+    "/api/score": { pairs: [[entity, type]], relation: relation?.name },
+    "/api/check": { triples },
+    "/api/patch": { add: triples, retract: [] },
+    "/api/features": { name: "neighbours", entities: [entity], limit: 5 },
+    "/api/features/preview": { name: "hypernyms" },
+    "/api/parameters": { query: "SELECT ?p { $entity ?p ?o }" },
+    "/api/table": { query },
+    "/api/download": { query, format: "csv" },
+    "/sparql": query,
+  };
+}
+
 export async function reference() {
-  const { paths, components } = await get("/openapi.json");
-  const groups = {};
+  const { paths, components } = await get("openapi.json");
+  const groups = {}, bodies = await exampleBodies();
   for (const [path, methods] of Object.entries(paths)) {
     for (const [method, details] of Object.entries(methods)) {
-      (groups[details.tags[0]] ??= []).push(operation(path, method, details, components.schemas));
+      (groups[details.tags[0]] ??= []).push(operation(path, method, details, components.schemas, bodies));
     }
   }
   return [
-    heading("API", ["Open a route to see its shapes and try it. Programs can read ", h("a", { href: "/openapi.json" }, "openapi.json"), "."]),
+    heading("API", ["Open a route to see its shapes and try it. Programs can read ", h("a", { href: "openapi.json" }, "openapi.json"), "."]),
     h("div", { class: "stack" }, Object.entries(groups).map(([tag, items]) => h("section", { class: "card" }, h("h2", {}, tag), items))),
   ];
 }

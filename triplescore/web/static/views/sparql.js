@@ -1,94 +1,135 @@
-import { get, load, post } from "../api.js";
-import { count, empty, h, heading, note, number, put, table } from "../dom.js";
+import { get, post, postForFile } from "../api.js";
+import { count, empty, exact, h, heading, note, put, save, table } from "../dom.js";
+import { editor } from "../editor.js";
 import { href, remember } from "../links.js";
+import { failure, load } from "../loading.js";
+import { paged } from "../pager.js";
 import { field, picker } from "../picker.js";
 import { results } from "../results.js";
 
 const FIRST = "SELECT ?subject ?relation ?object\nWHERE {\n  ?subject ?relation ?object\n}\nLIMIT 20\n";
+const DRAFT = "kb draft", ROWS = 200;
+const button = (text, onclick, attributes = {}) => h("button", { class: "button", type: "button", onclick, ...attributes }, text);
 
-async function featuresOf(definition, { entity, target }) {
+async function featuresOf(definition, { entity, target }, signal) {
   if (!entity) {
-    const trial = await post("/api/features/preview", definition);
+    const trial = await post("api/features/preview", definition, signal);
     return [
-      note(`${count(trial.features, "feature")} on a sample of ${count(trial.rows, "row")}, by ${trial.engine}`,
-        trial.reason && ` (${trial.reason})`, ". Choose an entity to see all of its own."),
-      trial.samples.length > 0 &&
-        table(["row", "feature", "value"], trial.samples.map(([row, name, value]) => [row, name, number(value)])),
+      note(`${count(trial.features, "feature")} on a sample of ${count(trial.rows, "row")}, drawn from the scored relations and from the `,
+        `edges that the query names, by ${trial.engine}`, trial.reason && ` (${trial.reason})`, ". Choose an entity to see all of its own."),
+      trial.samples.length > 0 && table(["row", "feature", "value"], trial.samples.map(([row, name, value]) => [row, name, exact(value)])),
     ];
   }
-  const { total, features, rows } = await post("/api/features", { ...definition, entities: [entity], targets: target && [target] });
+  const { total, features, rows } = await post("api/features", { ...definition, entities: [entity], targets: target && [target], limit: 1000 }, signal);
   if (!total) return empty("The query gives this entity no features.");
   return [
-    note(count(total, "feature"), total > features.length ? `; these are the largest ${features.length}.` : "."),
-    table(["feature", "value"], features.map((name, at) => [name, number(rows[0][at])])),
+    note(count(total, "feature"), total > features.length ? `; these are the largest ${features.length}. Run shows all answers.` : "."),
+    table(["feature", "value"], features.map((name, at) => [name, exact(rows[0][at])])),
   ];
 }
 
-function download(text, name) {
-  const url = URL.createObjectURL(new Blob([text], { type: "application/sparql-query" }));
-  h("a", { href: url, download: `${name}.rq` }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 1000);
-}
-
 export async function sparql(asked) {
-  const stored = await get("/api/queries");
-  const editor = h("textarea", {
-    rows: 13, spellcheck: "false", wrap: "off", "aria-label": "Query", oninput: showFields,
-    onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && run(event),
-  }, asked.query ?? stored.find(({ name }) => name === asked.example)?.text ?? FIRST);
+  const [stored, vocabulary] = await Promise.all([get("api/queries"), get("api/vocabulary")]);
+  const draft = () => localStorage.getItem(DRAFT);
+  const text = editor({
+    value: asked.query ?? stored.find(({ name }) => name === asked.example)?.text ?? draft() ?? FIRST,
+    vocabulary, onrun: run, oninput() {
+      if (!example()) {
+        localStorage.setItem(DRAFT, area.value);
+        history.replaceState(null, "", href("sparql"));
+      }
+      showFields();
+    },
+  });
+  const { area } = text, example = () => stored.find((one) => one.text === area.value)?.name;
   const variables = ["entity", "target"].map((name) => {
     const control = picker({ label: `$${name}`, placeholder: "A name or an IRI", value: asked[name] });
-    return { name, control, element: field(`$${name}`, control.element) };
+    return { name, control, element: Object.assign(field(`$${name}`, control.element), { hidden: true }) };
   });
   // Any website can link here, so a query in the URL waits to be run.
-  const place = put(h("section", { class: "card", "aria-label": "Results" }), empty("Run the query to see its results."));
-  const example = () => stored.find(({ text }) => text === editor.value)?.name;
+  const place = put(h("section", { class: "card stack", "aria-label": "Results" }), empty("Run the query to see its results."));
+  const stop = button("Stop", () => running.abort(), { hidden: true });
+  const back = button("Back to my query", () => text.replace(draft()));
+  let running;
 
-  function showFields() {
-    for (const { name, element } of variables) element.hidden = !new RegExp(`[$?]${name}\\b`).test(editor.value);
-    for (const button of examples) button.ariaPressed = button.value === example();
+  async function showFields() {
+    const query = area.value;
+    back.hidden = !draft() || draft() === query;
+    for (const one of examples) one.setAttribute("aria-pressed", one.value === example());
+    const needed = await post("api/parameters", { query }).catch(() => null);
+    if (needed && query === area.value) for (const { name, element } of variables) element.hidden = !needed.includes(name);
   }
 
   const bound = () => Object.fromEntries(
-    variables.filter(({ control, element }) => !element.hidden && control.name())
-      .map(({ name, control }) => [name, control.name()]));
-  const keep = () => remember(href("sparql", { example: example(), query: example() ? null : editor.value, ...bound() }));
+    variables.filter(({ control, element }) => !element.hidden && control.name()).map(({ name, control }) => [name, control.name()]));
 
-  function run(event) {
+  // One request at a time: a new one cancels the last, and the server then stops its work.
+  async function alone(request) {
+    running?.abort();
+    const mine = (running = new AbortController());
+    stop.hidden = false;
+    try {
+      return await request(mine.signal);
+    } catch (error) {
+      text.mark(Number(error.message.match(/^query, line (\d+)/)?.[1] ?? 0));
+      throw Object.assign(error, { message: error.message.replace(/^query, line/, "Line") });
+    } finally {
+      if (running === mine) stop.hidden = true;
+    }
+  }
+
+  async function prepare() {
+    await showFields();
+    remember(href("sparql", { example: example(), query: example() ? null : area.value, ...bound() }));
+  }
+
+  function downloads(question, isTriples) {
+    const problem = h("div");
+    const download = (format) => postForFile("api/download", { ...question, format })
+      .then((file) => save(file, `answer.${format}`), async (error) => put(problem, await failure(error)));
+    const formats = isTriples ? { nt: "N-Triples" } : { csv: "CSV", json: "JSON" };
+    return [h("div", { class: "actions" }, Object.entries(formats).map(([format, name]) => button(`Save as ${name}`, () => download(format)))), problem];
+  }
+
+  async function run(event) {
     event.preventDefault();
-    keep();
-    const missing = variables.find(({ name }) => editor.value.includes(`$${name}`) && !bound()[name]);
+    await prepare();
+    const question = { query: area.value, bind: bound() };
+    const missing = variables.find(({ name, element }) => !element.hidden && !question.bind[name]);
     missing?.control.input.focus();
-    load(place, async () => missing ? empty(`Choose a value for $${missing.name}, or preview the features on a sample.`)
-      : results(await post("/api/table", { query: editor.value, bind: bound() })), "Running…");
+    if (missing) return load(place, () => empty(`Choose a value for $${missing.name}, or preview the features on a sample.`));
+    const isTriples = /^[^#{]*\b(CONSTRUCT|DESCRIBE)\b/im.test(question.query);
+    paged(ROWS, (offset) => alone(async (signal) => {
+      const page = await results({ ...question, limit: ROWS, offset }, { signal });
+      return { ...page, content: [page.content, page.total > 0 && downloads(question, isTriples)] };
+    }), { place, text: "Running…" });
   }
 
-  function preview() {
-    keep();
-    load(place, () => featuresOf(example() ? { name: example() } : { query: editor.value }, bound()), "Making features…");
+  async function preview() {
+    await prepare();
+    const definition = example() ? { name: example() } : { query: area.value };
+    load(place, () => alone((signal) => featuresOf(definition, bound(), signal)), "Making features…");
   }
 
-  const examples = stored.map(({ name, summary, text }) =>
+  const examples = stored.map(({ name, summary, text: own, error }) =>
     h("button", { type: "button", value: name, onclick() {
-      editor.value = text;
-      showFields();
-      keep();
-      put(place, empty("Run the query to see its results."));
-      editor.focus();
-    } }, h("strong", {}, name), h("small", {}, summary)));
+      text.replace(own);
+      remember(href("sparql", { example: name }));
+      load(place, () => (error ? failure(new Error(error)) : empty("Run the query to see its results.")));
+    } }, h("strong", {}, name), h("small", { class: error && "bad" }, error ? "This file has a fault." : summary)));
 
+  addEventListener("hashchange", () => running?.abort(), { once: true });
   showFields();
   return [
-    heading("SPARQL", "Read-only. Ctrl+Enter runs the query. A query that mentions $entity defines features."),
+    heading("SPARQL", "Read-only. Ctrl+Enter runs the query, and Tab completes a term. A query that mentions $entity defines features."),
     h("div", { class: "split reversed" },
       h("div", { class: "stack" },
         h("form", { class: "card stack", onsubmit: run },
-          editor,
+          text.element,
           h("div", { class: "actions" }, variables.map(({ element }) => element)),
           h("div", { class: "actions" },
-            h("button", { class: "button primary" }, "Run"),
-            h("button", { class: "button", type: "button", onclick: preview }, "Preview features"),
-            h("button", { class: "button", type: "button", onclick: () => download(editor.value, example() ?? "query") }, "Download .rq"))),
+            h("button", { class: "button primary" }, "Run"), stop, button("Preview features", preview),
+            button("Download .rq", () => save(area.value, `${example() ?? "query"}.rq`)), back)),
         place),
       h("section", { class: "card examples" }, h("h2", {}, "Stored queries"), h("div", {}, examples))),
   ];

@@ -1,34 +1,20 @@
-import { get, load } from "../api.js";
+import { get } from "../api.js";
 import { bar, legend } from "../bars.js";
-import { empty, h, heading, note, number } from "../dom.js";
-import { href } from "../links.js";
+import { asA, empty, h, note } from "../dom.js";
+import { href, remember } from "../links.js";
+import { paged } from "../pager.js";
 
 const PAGE = 30;
 
-export function typeView(node, asked) {
-  const relation = asked.relation ?? node.type_of[0];
-  const page = Math.max(1, parseInt(asked.page) || 1), offset = (page - 1) * PAGE;
-  const turn = (to, text) => h("a", { class: "button", href: href("type", { name: node.iri, relation, page: to }) }, text);
-
-  async function ranking() {
-    const { scores, total } = await get("/api/rank", { type: node.iri, relation, limit: PAGE, offset });
-    if (!scores.length) return empty(total ? "There are no more." : "No entity has this type.");
+export function holders(node, relation, page) {
+  async function ranking(offset) {
+    const { scores, total } = await get("api/rank", { type: node.iri, relation, limit: PAGE, offset });
     const why = (row) => href("entity", { name: row.entity.iri, relation, type: node.iri });
-    return [
-      h("ol", { class: "bars ranked" }, scores.map((row, at) =>
-        bar(row, [h("small", {}, `${offset + at + 1}. `), row.entity.label], { href: why(row) }))),
-      h("div", { class: "actions" },
-        page > 1 && turn(page - 1, "Previous"),
-        offset + PAGE < total && turn(page + 1, "Next"),
-        note(`${number(offset + 1)} to ${number(offset + scores.length)} of ${number(total)}`)),
-    ];
+    const bars = scores.map((row, at) => bar(row, [h("small", {}, `${offset + at + 1}. `), row.entity.label], { href: why(row) }));
+    return { total, content: bars.length ? h("ol", { class: "bars ranked" }, bars) : empty("There are none here.") };
   }
-
-  return [
-    heading(node.label, `Who has this ${relation ?? "type"}, strongest first. Choose one to see why.`),
-    load(h("section", { class: "card" }), ranking, "Ranking…"),
-    legend(),
-  ];
+  const onturn = (to) => remember(href("type", { name: node.iri, relation, page: to }));
+  return h("section", { class: "card stack" },
+    h("div", {}, h("h2", {}, asA(relation)), note("Who has it, strongest first. Choose one to see why.")),
+    paged(PAGE, ranking, { page: Math.max(1, parseInt(page) || 1), onturn, text: "Ranking…" }), legend());
 }
-
-export const type = async (asked) => typeView(await get("/api/entity", { name: asked.name }), asked);
