@@ -21,7 +21,7 @@ _CLEAR_EDGE, _CLEAR_PATH = np.log(4), np.log(25)
 class Facts(Scorer):
     name = "facts"
     position = 6
-    gist = "What entities like {name} have suits"
+    gist = "All in all, what the store knows of {name} suits"
     always_answers = True
     fallbacks = ("stated", "stated_lead", "by_other_types")
 

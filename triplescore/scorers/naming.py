@@ -173,7 +173,9 @@ class Naming(Scorer):
     def statements(self, case: Case) -> Iterator[Statement]:
         order, row = case.observed[self.name], case.row
         if case.observed["in_qualifier"][row] == 1:
-            yield Statement(f"The name itself says {case.label}.", True)
+            qualifier = case.name.rpartition("(")[2].removesuffix(")")
+            verb = "says" if qualifier.casefold() == case.label.casefold() else "hints at"
+            yield Statement(f'The "{qualifier}" in the name {verb} {case.label}.', True)
         if np.isnan(order[row]):
             return
         size = len(case.types)

@@ -33,7 +33,7 @@ class _Code:
             elif symbol in _CLOSING and opened:
                 self.closing[opened.pop()] = at
         # Adjacent tokens stay adjacent, as in "<=" and "^^".
-        ends = [*self.positions[1:], len(tokens)]
+        ends = [*self.positions, len(tokens)][1:]
         self.texts = [
             tokens[at].text + " " * (end > at + 1)
             for at, end in zip(self.positions, ends, strict=True)

@@ -43,7 +43,7 @@ def test_the_editor_runs_previews_and_downloads(page, visit):
     assert saved.value.path().read_text() == editor.input_value()
     editor.fill("SELECT *\n{ ) }")
     editor.press("Control+Enter")
-    expect(page.get_by_role("alert")).to_contain_text("line 2")
+    expect(page.get_by_role("alert")).to_contain_text("Line 2")
     editor.fill("SELECT ?type { $entity ?p ?type }")
     editor.press("Control+Enter")
     page.get_by_role("link", name="Mathematician").click()
