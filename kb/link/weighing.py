@@ -11,6 +11,7 @@ import polars as pl
 _ODDS = np.array([15.0, 40.0, 100.0])
 _FEWEST_MATCHES = 6
 _PLAIN_FIT = 0.1
+_TYPOS_BY_CHANCE, _MOST_TYPOS = 0.03, 0.12
 # A kind that is this common, against that of a typical match, is simply right.
 _USUAL_ENOUGH, _STRICTEST = 0.7, 6
 # Before the rows show otherwise, a cell is taken to agree with the right node this often.
@@ -32,6 +33,8 @@ class Column:
     """By facet, how usual a typical match is."""
     known: float = 0.5
     """The share of its names that the graph has."""
+    typos: float = 0.0
+    """The share of its names that are one letter from a known one."""
     clues: dict[str, tuple[float, float]] = field(default_factory=dict)
     """For each other column, what agreeing and disagreeing do to the odds."""
 
@@ -68,7 +71,11 @@ def confidences(candidates: Candidates, column: Column) -> pl.Series:
     odds *= likeness ** (_STRICTEST - (_STRICTEST - 1) * column.known) + 1e-4
     odds *= max(column.known / (1.02 - column.known), 1)
     # The longer a name, the less likely that another is one letter away from it.
-    odds *= pl.when("is_typo").then(pl.col("words").clip(1, 3) * 2 - 1).otherwise(1)
+    odds *= (
+        pl.when("is_typo")
+        .then((pl.col("words").clip(1, 3) * 2 - 1) * max(column.typos / _TYPOS_BY_CHANCE, 1))
+        .otherwise(1)
+    )
     for clue in candidates.clues:
         agrees, differs = column.clues.get(clue, (1, 1))
         odds *= pl.when(pl.col(clue)).then(agrees).when(~pl.col(clue)).then(differs).otherwise(1)
@@ -88,12 +95,14 @@ def learn(candidates: Candidates, everywhere: dict[str, float]) -> Column:
     """
     column, named = Column(), candidates.pairs.filter(pl.col("fit") > _PLAIN_FIT)
     known = named["row"].n_unique() / max(candidates.rows, 1)
+    mistyped = candidates.pairs.filter("is_typo", pl.col("words") > 1)
+    typos = min(mistyped["row"].n_unique() / max(candidates.rows, 1), _MOST_TYPOS)
     for _ in range(_ROUNDS):
         pairs = candidates.pairs.with_columns(chance=confidences(candidates, column))
         clues = {clue: _clue(pairs, clue, is_dated) for clue, is_dated in candidates.clues.items()}
         nodes = pairs.group_by("node").agg(pl.col("chance").max()).sort("node")
         if (total := float(nodes["chance"].sum())) < _FEWEST_MATCHES:
-            column = Column(clues=clues)
+            column = Column(typos=typos, clues=clues)
             continue
         # Less one, so that a stray match does not vouch for itself.
         kinds = (
@@ -116,7 +125,7 @@ def learn(candidates: Candidates, everywhere: dict[str, float]) -> Column:
             for facet, value, count in middle.rows()
             if value and count >= (_FEWEST_MATCHES if facet == "qualifier" else total / 2)
         }
-        column = Column(shares, typical, known, clues)
+        column = Column(shares, typical, known, typos, clues)
     return column
 
 

@@ -50,7 +50,8 @@ def to_opinions(start: Combiner, judged: Rows, scored: Rows, scores: np.ndarray)
     # leave those chances as they were, and so teach nothing.
     combiner, rows = start, np.repeat(np.arange(len(judged.opinions)), len(LEVELS))
     for _ in range(_ROUNDS):
-        chances = trust.updated(judged.distribution(combiner), judged.opinions).ravel()
+        chances = judged.distribution(combiner) * trust.likelihoods(judged.opinions)
+        chances = (chances / chances.sum(axis=1, keepdims=True)).ravel()
         levels = np.resize(LEVELS, len(rows))
         combiner = start.refine(judged.inputs[rows], levels, judged.types[rows], chances)
     return Fit(combiner, trust)

@@ -288,7 +288,7 @@ def _distributions(evidence: Evidence, fit: Fit) -> tuple[np.ndarray, np.ndarray
     true, likelihoods = evidence.observed["true"], fit.trust.likelihoods(_opinions_in(evidence))
     support = (if_true * likelihoods).sum(axis=1)
     true = true * support / (true * support + (1 - true) * likelihoods[:, 0])
-    return if_true * likelihoods / support[:, None], true
+    return fit.trust.updated(if_true, _opinions_in(evidence)), true
 
 
 def _unless_false(if_true: np.ndarray, true: np.ndarray) -> np.ndarray:

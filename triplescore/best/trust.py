@@ -16,15 +16,17 @@ from triplescore.best.decoding import LEVELS
 # Before any evidence, an opinion is taken to be about this sharp, give or take as much.
 _USUAL_SHARPNESS, _SHARPNESS_DEVIATION = 0.5, 0.5
 _LIKING_DEVIATION = 1.5
-_DISTANCES = np.abs(LEVELS[:, None] - LEVELS)
+_DISTANCES = np.abs(LEVELS[:, None] - LEVELS) ** 1.5
+# A good system has read much of what kb has, so beside it kb's own evidence counts this much less.
+_SHARED_EVIDENCE = 0.3
 # Now and then a system has the wrong entity in mind.
 _BLUNDERS = 0.02
 
 
 @dataclass(frozen=True)
 class Trust:
-    """The log odds of an opinion fall by `numbers[0]` with each point between it and the true
-    score. The other numbers say how much the system likes each opinion as such."""
+    """The log odds of an opinion fall with its distance from the true score, as sharply as
+    `numbers[0]` says. The others say how much the system likes each opinion as such."""
 
     numbers: np.ndarray = field(default_factory=lambda: np.zeros(1 + len(LEVELS)))
 
@@ -50,5 +52,8 @@ class Trust:
         return table[np.nan_to_num(opinions, nan=-1).astype(int)]
 
     def updated(self, distributions: np.ndarray, opinions: np.ndarray) -> np.ndarray:
-        joint = distributions * self.likelihoods(opinions)
+        shared = (
+            _SHARED_EVIDENCE * min(self.numbers[0] / _USUAL_SHARPNESS, 1) ** 2 * ~np.isnan(opinions)
+        )
+        joint = distributions ** (1 - shared[:, None]) * self.likelihoods(opinions)
         return joint / joint.sum(axis=1, keepdims=True)

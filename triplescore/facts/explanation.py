@@ -11,7 +11,7 @@ from scipy.special import expit
 from kb import InputError
 from kb.arrays import positions
 from triplescore.candidates import pair_keys
-from triplescore.facts.model import FactModel, if_stated
+from triplescore.facts.model import FactModel
 from triplescore.facts.rules import Reasons, Rule, percent
 
 
@@ -76,7 +76,7 @@ def explain_fact(model: FactModel, entity: int, value: int) -> FactExplanation:
         value=value_name,
         is_stored=positions(task.graph_keys, pair_keys(*asked)).item() >= 0,
         probability=expit(signals["missing"]).item(),
-        probability_if_stated=if_stated(signals["stated"]).item(),
+        probability_if_stated=model.if_stated(signals).item(),
         holders=reasons.holders,
         others=reasons.others,
         rules=reasons.rules(),

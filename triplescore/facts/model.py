@@ -189,20 +189,22 @@ class FactModel:
         parts = [slice(at, at + size) for at in range(0, len(entities), size)]
         return spread(assess_part, parts, f"{self.task.relation.name}: checking")
 
-    def _odds(self, name: str, *asked: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.zeros(0), *(part[name] for part in self.assess(*asked))])
-
-    def probability(
-        self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray
-    ) -> np.ndarray:
+    def probability(self, entities: np.ndarray, values: np.ndarray) -> np.ndarray:
         """That a fact holds, if the graph is silent on it."""
-        return expit(self._odds("missing", entities, values, *hidden))
+        parts = (part["missing"] for part in self.assess(entities, values))
+        return expit(np.concatenate([np.zeros(0), *parts]))
 
-    def probability_if_stated(
-        self, entities: np.ndarray, values: np.ndarray, *hidden: np.ndarray
-    ) -> np.ndarray:
+    def probability_if_stated(self, entities: np.ndarray, values: np.ndarray) -> np.ndarray:
         """That a fact holds, if the graph states it."""
-        return if_stated(self._odds("stated", entities, values, *hidden))
+        return np.concatenate([np.zeros(0), *map(self.if_stated, self.assess(entities, values))])
+
+    def if_stated(self, signals: Signals) -> np.ndarray:
+        # Being rare is no evidence. A value can speak against a fact only as far as it is known:
+        # by its other holders, or by edges that show it to be of another kind.
+        holders = np.exp(signals["share"]) * len(self.table.entities)
+        known = holders + np.expm1(signals["value_edges"]) * (1 - signals["value_kind"])
+        evidence = np.maximum(signals["stated"], -2 * np.log(2 + known))
+        return expit(evidence + np.log((1 - ERROR_RATE) / ERROR_RATE))
 
     @cached_property
     def stored_probabilities(self) -> np.ndarray:
@@ -211,7 +213,7 @@ class FactModel:
         def check() -> Arrays:
             return {"probability": self.probability_if_stated(*self.task.graph_pairs.T)}
 
-        return self.task.arrays("facts/doubts", self.key, check)["probability"]
+        return self.task.arrays("facts/doubt", self.key, check)["probability"]
 
 
 def fact_model(task: Task, queries: Sequence[FeatureQuery]) -> FactModel:
@@ -220,10 +222,6 @@ def fact_model(task: Task, queries: Sequence[FeatureQuery]) -> FactModel:
     if key not in task.fact_models:
         task.fact_models[key] = FactModel(task, queries)
     return task.fact_models[key]
-
-
-def if_stated(evidence: np.ndarray) -> np.ndarray:
-    return expit(evidence + np.log((1 - ERROR_RATE) / ERROR_RATE))
 
 
 def _inputs(signals: Signals) -> np.ndarray:
