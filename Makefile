@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint lowest
 
 demo: .venv/installed
 	$(BIN)/kb load --sample --store .venv/demo-store
@@ -10,6 +10,14 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The sample, on the lowest version of each dependency that pyproject.toml allows.
+lowest: .venv/installed-dev
+	$(BIN)/python scripts/lowest_versions.py > .venv/lowest.txt
+	$(PYTHON) -m venv --clear .venv/lowest
+	.venv/lowest/bin/pip install --quiet --no-compile --constraint .venv/lowest.txt --editable .
+	cd .venv/lowest && bin/kb load --sample && bin/kb score --entity "Charlie Chaplin" \
+		&& bin/kb score --method bokchoy --type Poet && bin/kb suggest --relation profession --limit 3
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

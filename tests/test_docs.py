@@ -1,5 +1,8 @@
 """The manual's examples run, its links lead somewhere, and the package works once installed."""
 
+import bz2
+import gzip
+import json
 import os
 import re
 import shutil
@@ -25,12 +28,27 @@ def run(command, folder, **environment):
 
 def test_the_tutorial_and_the_pages_that_build_on_it_run(tmp_path):
     programs = {"sh": ["bash", "-ec"], "python": [sys.executable, "-c"]}
-    for page in ("tutorial", "scoring", "checking"):
+    for page in ("tutorial", "scoring", "checking", "matching", "opinions"):
         text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
         blocks = re.findall(r"^```(sh|python)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
         assert blocks
         for language, code in blocks:
             assert run([*programs[language], code], tmp_path).strip()
+
+
+def test_the_recipes_for_dumps_run_as_written(tmp_path):
+    wikidata, dbpedia = "http://www.wikidata.org/", "http://dbpedia.org/"
+    occupation = f"<{wikidata}entity/Q1> <{wikidata}prop/direct/P106> <{wikidata}entity/Q2> ."
+    (tmp_path / "latest-all.ttl.gz").write_bytes(gzip.compress(occupation.encode()))
+    occupation = f"<{dbpedia}resource/Ann> <{dbpedia}ontology/occupation> <{dbpedia}resource/Poet> ."
+    (tmp_path / "objects_lang=en.ttl.bz2").write_bytes(bz2.compress(occupation.encode()))
+    (tmp_path / "pages").mkdir()
+    page = {"@context": "https://schema.org", "name": "Heat", "genre": "Drama"}
+    (tmp_path / "pages" / "heat.jsonld").write_text(json.dumps(page))
+    (tmp_path / "train.txt").write_text("ann\tknows\tbo\n")
+    recipes = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs" / "dumps.md").read_text("utf-8"), re.S | re.M)
+    for code, row in zip(recipes, ("Q1\twd:Q2", "Ann\tPoet", "Heat\tDrama", "ann\tknows\tbo"), strict=True):
+        assert row in run(["bash", "-ec", code], tmp_path)
 
 
 def test_every_command_is_in_the_reference():
