@@ -40,14 +40,20 @@ def test_the_recipes_for_dumps_run_as_written(tmp_path):
     wikidata, dbpedia = "http://www.wikidata.org/", "http://dbpedia.org/"
     occupation = f"<{wikidata}entity/Q1> <{wikidata}prop/direct/P106> <{wikidata}entity/Q2> ."
     (tmp_path / "latest-all.ttl.gz").write_bytes(gzip.compress(occupation.encode()))
-    occupation = f"<{dbpedia}resource/Ann> <{dbpedia}ontology/occupation> <{dbpedia}resource/Poet> ."
+    occupation = (
+        f"<{dbpedia}resource/Ann> <{dbpedia}ontology/occupation> <{dbpedia}resource/Poet> ."
+    )
     (tmp_path / "objects_lang=en.ttl.bz2").write_bytes(bz2.compress(occupation.encode()))
     (tmp_path / "pages").mkdir()
     page = {"@context": "https://schema.org", "name": "Heat", "genre": "Drama"}
     (tmp_path / "pages" / "heat.jsonld").write_text(json.dumps(page))
     (tmp_path / "train.txt").write_text("ann\tknows\tbo\n")
-    recipes = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs" / "dumps.md").read_text("utf-8"), re.S | re.M)
-    for code, row in zip(recipes, ("Q1\twd:Q2", "Ann\tPoet", "Heat\tDrama", "ann\tknows\tbo"), strict=True):
+    recipes = re.findall(
+        r"^```sh\n(.*?)^```", (ROOT / "docs" / "dumps.md").read_text("utf-8"), re.S | re.M
+    )
+    for code, row in zip(
+        recipes, ("Q1\twd:Q2", "Ann\tPoet", "Heat\tDrama", "ann\tknows\tbo"), strict=True
+    ):
         assert row in run(["bash", "-ec", code], tmp_path)
 
 
