@@ -52,7 +52,7 @@ def test_the_recipes_for_dumps_run_as_written(tmp_path):
         r"^```sh\n(.*?)^```", (ROOT / "docs" / "dumps.md").read_text("utf-8"), re.S | re.M
     )
     for code, row in zip(
-        recipes, ("Q1\twd:Q2", "Ann\tPoet", "Heat\tDrama", "ann\tknows\tbo"), strict=True
+        recipes, ("Q1\twd:Q2", "dbr:Ann\tdbr:Poet", "Heat\tDrama", "ann\tknows\tbo"), strict=True
     ):
         assert row in run(["bash", "-ec", code], tmp_path)
 

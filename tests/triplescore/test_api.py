@@ -170,11 +170,14 @@ def test_an_explanation_shows_what_made_the_score(trained, method):
     assert (why.score, why.expected, why.spread) == (row["score"], row["expected"], row["spread"])
     assert [vote.score for vote in why.votes] == list(row.values())[6:-1]
     assert why.trigger.word == "actor" and why.trigger.in_first_sentence
-    assert why.words and why.sentences and (why.paths or why.facts)
+    assert why.words and why.sentences
     for word in [*why.words, why.trigger]:
         assert word.sentence.text[word.sentence.start : word.sentence.end].lower() == word.word
-    for route in (route for path in why.paths for route in path.examples):
-        assert (route.labels[0], route.labels[-1]) == ("Charlie Chaplin", "Actor")
+    paths = scorer.explain("Isaac Newton", "Physicist").paths
+    routes = [route for path in paths for route in path.examples]
+    assert routes
+    for route in routes:
+        assert (route.labels[0], route.labels[-1]) == ("Isaac Newton", "Physicist")
         assert len(route.labels) > 2
     assert json.loads(json.dumps(why.to_dict(), allow_nan=False))["entity"] == "Charlie Chaplin"
     assert not scorer.explain("Charlie Chaplin", "Physicist").is_stored

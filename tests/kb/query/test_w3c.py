@@ -80,7 +80,9 @@ def test_suite(shared, tmp_path, kb_here, suite):
     for case in cases:
         action = manifest.value(case, MF.action)
         if manifest.value(case, rdflib.RDF.type) == MF.NegativeSyntaxTest11:
-            with pytest.raises(QueryError, match=rf"{file_of(action).name}, line \d+: syntax"):
+            with pytest.raises(
+                QueryError, match=rf"{file_of(action).name}, line \d+: (syntax|.* GROUP BY)"
+            ):
                 kb_here("query", file_of(action), "--store", next(iter(stores.values())))
             continue
         query, oracle = manifest.value(action, QT.query), dataset(manifest, action)

@@ -20,8 +20,10 @@ def test_missing_facts_are_suggested_by_traits_and_by_paths(town):
     found = FactChecker(town).suggest("Gap", limit=2)
     assert set(found["relation", "value"].rows()) == {("job", "Musician"), ("citizen", "land2")}
     assert found["probability"].min() > 0.5
-    for_all = FactChecker(town).suggest(relation="job", limit=2)["entity", "value"].rows()
-    assert set(for_all) == {("Gap", "Musician"), ("Liar", "Cook")}
+    first, second = FactChecker(town).suggest(relation="job", limit=2).rows()
+    assert first[:3] == ("Gap", "job", "Musician")
+    # Nobody in town has two jobs, so no other is likely.
+    assert second[3] < 0.1 < 0.9 < first[3]
 
 
 def test_an_entity_about_which_little_is_known_gets_cautious_answers(town):

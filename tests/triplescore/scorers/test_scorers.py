@@ -17,8 +17,12 @@ from triplescore.scorers.word_counting import WordCounting
 from triplescore.scorers.word_mle import WordMLE
 from triplescore.task import Task
 
+# The sample has no opinions, so their scorer is not in use on it.
 SCORERS = [
-    (method, kind) for method in METHODS for kind in find_scorers(method) if not kind.is_costly
+    (method, kind)
+    for method in METHODS
+    for kind in find_scorers(method)
+    if not kind.is_costly and kind.name != "opinions"
 ]
 
 
