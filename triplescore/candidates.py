@@ -31,6 +31,10 @@ class Candidates:
         starts = np.flatnonzero(np.diff(entities, prepend=-1, append=-1))
         return cls(entities, types, starts if len(entities) else np.zeros(1, dtype=np.int64))
 
+    @classmethod
+    def of_entity(cls, entity: int, types: np.ndarray) -> Candidates:
+        return cls(np.full(len(types), entity), types, np.array([0, len(types)]))
+
     def __len__(self) -> int:
         return len(self.entities)
 

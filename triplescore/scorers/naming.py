@@ -179,7 +179,7 @@ class Naming(Scorer):
         if np.isnan(order[row]):
             return
         size = len(case.types)
-        found = self._find(Candidates(np.full(size, case.entity), case.types, np.array([0, size])))
+        found = self._find(Candidates.of_entity(case.entity, case.types))
         own, rest = found.filter(row=row), found.filter(pl.col("row") != row)
         # "actor" is no sign of Voice Actor in someone who is an Actor too.
         own = own.filter(_NAMES_IT | ~pl.col("start").is_in(rest["start"].implode()))

@@ -165,7 +165,7 @@ class TraitScorer(Scorer):
 
     def pointers(self, entity: int, types: np.ndarray, row: int, count: int) -> list[Pointer]:
         """The traits that point most to one of some types, and not more to another of them."""
-        group = Candidates(np.full(len(types), entity), types, np.array([0, len(types)]))
+        group = Candidates.of_entity(entity, types)
         rows, columns, agreeing, others, weights = self._weights(group)
         strongest = np.zeros(columns.max(initial=0) + 1)
         np.maximum.at(strongest, columns, weights)

@@ -82,8 +82,7 @@ class TypeRelations(Scorer):
         }
 
     def statements(self, case: Case) -> Iterator[Statement]:
-        size = len(case.types)
-        group = Candidates(np.full(size, case.entity), case.types, np.array([0, size]))
+        group = Candidates.of_entity(case.entity, case.types)
         rows, others, both, holders = self._overlaps(group)
         # Only a rival that is well borne out itself lends weight.
         is_firm = case.observed["facts"] >= np.median(case.observed["facts"])
