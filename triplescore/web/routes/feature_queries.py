@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from kb import InputError
 from kb.query import Trial
@@ -42,7 +42,7 @@ def features(served: Latest, asked: FeatureRequest) -> Features:
 @router.post("/features/preview")
 def preview(served: Latest, asked: Definition) -> Trial:
     """Try a `query`, or a stored `name`, on a sample of the store."""
-    return Trial(**_run(served, asked, [], None, 0))
+    return TypeAdapter(Trial).validate_python(_run(served, asked, [], None, 0))
 
 
 def _run(
