@@ -41,6 +41,8 @@ def read_cells(
     else:
         separator = _separator(text[:_SAMPLE_CHARACTERS], width, is_csv, is_heading, prose)
     rows = list(_rows(text, separator, prose or is_csv))
+    if len(rows) > 1 and all(rows[end][1][0].startswith("```") for end in (0, -1)):
+        rows = rows[1:-1]  # pasted from a chat or a README
     if separator == "," and _has_bare_inverted_names(text, rows, width):
         problem = 'the comma in a name like "King, Ada" splits it. Quote such names, or use tabs.'
         raise InputError.at(path, rows[0][0], problem)

@@ -32,7 +32,10 @@ def read_edges(path: Path) -> pl.DataFrame:
     """The columns head, relation and tail, and each row's `line`."""
     rows, separator = _rows(path)
     start, positions = _find_header(path, rows)
+    if not positions:
+        start = _after_titles(path, rows, start)
     table = table_of(path, rows, start, positions, COLUMNS, separator)
+    table = table.with_columns(_spelt_one_way(column) for column in COLUMNS)
     if not positions and table.height > 2:
         first, rest = table.row(0), table.slice(1)
         known = (rest["head"], rest["tail"])
@@ -45,12 +48,37 @@ def read_edges(path: Path) -> pl.DataFrame:
     return table
 
 
+def _after_titles(path: Path, rows: list[Row], start: int) -> int:
+    """A lone cell at the top is a title, unless it could be a fact that was cut short or spaced."""
+    top = rows[start : start + TITLE_ROWS + 1]
+    count = next((at for at, (_, cells) in enumerate(top) if sum(map(bool, cells)) > 1), 0)
+    if not count:
+        return start
+    below = [cells for _, cells in rows[start + count :]]
+    heads, relations = ({cells[at] for cells in below if len(cells) > at} for at in (0, 1))
+    titles = ["".join(cells) for _, cells in top[:count]]
+    if any(text in heads or any(f" {one} " in text for one in relations) for text in titles):
+        return start
+    notify(f'{path}, line {top[0][0]}: "{titles[0][:60]}" is taken for a title.')
+    return start + count
+
+
+def _spelt_one_way(column: str) -> pl.Expr:
+    """Names that look the same must be one node. An IRI is exact, and stays as it is."""
+    name = pl.col(column)
+    plain = name.str.normalize("NFKC" if column == "relation" else "NFC")
+    plain = plain.str.replace_all(r"\p{Zs}", " ")
+    return pl.when(name.str.contains("^<?(https?://|urn:)")).then(name).otherwise(plain)
+
+
 def read_if_edges(path: Path, relation: str | None) -> pl.DataFrame | None:
     """None for text about entities, or for pairs of `relation`. A doubtful file is an error."""
     rows, _ = _rows(path, _SAMPLE_CHARACTERS)
     start, positions = _find_header(path, rows)
     if positions:
         return read_edges(path)
+    if not relation:
+        _refuse_partial_header(path, rows)
     headings, body = Headings([relation or ""]), [cells for _, cells in rows[start:]]
     is_headed = any(sum(map(headings.__contains__, cells)) > 1 for cells in body[: TITLE_ROWS + 1])
     middles = pl.Series([cells[1] for cells in body if any(cells[2:])], dtype=pl.String)
@@ -75,6 +103,16 @@ def read_if_edges(path: Path, relation: str | None) -> pl.DataFrame | None:
     else:
         return table
     raise InputError.at(path, table["line"][0], f"this could be {doubt}. {_ADVICE}")
+
+
+def _refuse_partial_header(path: Path, rows: list[Row]) -> None:
+    """Two columns of an edge list would otherwise be taken for entities and their text."""
+    for line, cells in rows[:1]:
+        named = {_column_of(cell) for cell in cells if cell.casefold() != "value"}
+        if len(cells) == len(named - {None}) == 2:
+            (missing,) = set(COLUMNS) - named
+            advice = "Add it" + ", or name the relation with --relation" * (missing == "relation")
+            raise InputError.at(path, line, f"the header has no {missing} column. {advice}.")
 
 
 def _shared(names: pl.Series, others: pl.Series) -> float:

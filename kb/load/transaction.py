@@ -123,6 +123,8 @@ def _load(root: Path, wanted: dict[str, File], options: LoadOptions) -> list[Cha
                 changes.append(
                     _take(write_source(root, name, file.kind, file.relation, batches), held)
                 )
+            if not changes[-1].source.rows and file.kind is not Kind.RDF:
+                notify(f"{file.path} has no rows.")
         language = options.language.lower() if options.language else before.language
         _report_idle_retractions(Revision(root, before), changes)
         _commit(root, before, Manifest(tuple(sorted(held.values())), language))

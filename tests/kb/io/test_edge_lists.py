@@ -76,3 +76,32 @@ def test_only_a_store_with_an_edge_list_needs_format_2(tmp_path):
 
     assert format_after("job.kb", "Ann\tPoet\n") == 1
     assert format_after("train.tsv", lines("\t")) == 2
+
+
+@pytest.mark.parametrize("above", ["My graph\n\n", "Band members\nExported in May\n"])
+def test_a_title_needs_no_header_below_it(make_base, above):
+    assert edges_of(make_base({"train.tsv": above + lines("\t")})) == sorted(EDGES)
+
+
+@pytest.mark.parametrize("first", ["Ann", "Cy job Cook"])
+def test_a_broken_fact_is_not_taken_for_a_title(make_base, first):
+    with pytest.raises(InputError, match="line 1: the relation is missing"):
+        make_base({"train.tsv": f"{first}\n" + lines("\t")})
+
+
+def test_a_pasted_code_block_loads(make_base):
+    assert edges_of(make_base({"g.csv": f"```csv\n{lines(',')}```\n"})) == sorted(EDGES)
+
+
+def test_names_that_look_the_same_are_one_node(make_base):
+    rows = [("Zoë Ball", "job", "Host"), ("Zoe\u0308\u00a0Ball", "\uff4aob", "Host")]
+    base = make_base({"g.tsv": lines("\t", [*rows, ("Ann", "job", "Host")])})
+    assert edges_of(base) == [("Ann", "job", "Host"), ("Zoë Ball", "job", "Host")]
+
+
+@pytest.mark.parametrize(
+    ("header", "missing"), [("source,target", "relation"), ("relation,tail", "head")]
+)
+def test_two_columns_of_an_edge_list_are_not_taken_for_text(make_base, header, missing):
+    with pytest.raises(InputError, match=f"line 1: the header has no {missing} column"):
+        make_base({"g.csv": f"{header}\na,b\nb,c\n"})
