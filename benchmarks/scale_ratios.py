@@ -23,13 +23,14 @@ from benchmarks.timing import timed
 from benchmarks.workload import Workload
 from kb import KnowledgeBase
 from kb.io.streams import open_bytes, plain_name
+from kb.learn import mixture
 from kb.load.rdf import rdf_format
 from kb.revision import Revision
 from kb.store.manifest import Kind
 from kb.text.corpus import corpus_of
 from kb.text.tokens import MENTION
 from triplescore.candidates import Candidates
-from triplescore.scorers import mixture, word_classification
+from triplescore.scorers import word_classification
 from triplescore.scorers.word_mle import WordMLE
 from triplescore.scorers.words import rows_with_text
 from triplescore.task import Task

@@ -1,4 +1,5 @@
 from .base import KnowledgeBase as KnowledgeBase, PathLike as PathLike
+from .components import components_of as components_of
 from .errors import (
     InputError as InputError,
     KbError as KbError,
@@ -19,6 +20,7 @@ from .link.text_features import TextFeatures as TextFeatures
 from .parallel import (
     cores as cores,
     on_cluster as on_cluster,
+    once as once,
     one_blas_thread as one_blas_thread,
     spread as spread,
 )

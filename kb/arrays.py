@@ -9,6 +9,8 @@ from scipy import sparse
 
 # How many edges or walks are in hand at once.
 PIECE = 1 << 22
+# Filling this many cells of a dense array costs less than one search in a sparse row.
+_DENSE_CELLS_PER_VALUE = 12
 
 
 def pieces(sizes: np.ndarray) -> Iterator[slice]:
@@ -66,6 +68,25 @@ def positions(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(sorted_values[found] == values, found, -1)
 
 
+def places_in(members: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Like `positions`, for members in any order."""
+    order = np.argsort(members)
+    return np.append(order, -1)[positions(members[order], values)]
+
+
+def cells_at(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The value at each row and column; 0 in a row of -1."""
+    is_used = np.zeros(matrix.shape[0] + 1, dtype=bool)
+    is_used[rows] = True
+    used = np.flatnonzero(is_used[:-1])
+    if len(used) * matrix.shape[1] > _DENSE_CELLS_PER_VALUE * len(rows):
+        return matrix[np.maximum(rows, 0), columns] * (rows >= 0)
+    dense = np.zeros((len(used) + 1, matrix.shape[1]), matrix.dtype)
+    matrix[used].toarray(out=dense[:-1])
+    starts = (np.cumsum(is_used) - is_used) * matrix.shape[1]
+    return dense.take(starts[rows] + columns)
+
+
 def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and the position of each value among them."""
     return np.unique(values, return_inverse=True)
@@ -84,6 +105,14 @@ def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, n
     example = np.empty(len(members), dtype=np.int64)
     example[places] = np.arange(len(places))
     return np.array([field[example] for field in table]), places
+
+
+def scrambled(numbers: np.ndarray) -> np.ndarray:
+    """A hash of each 64-bit number, with the factors of SplitMix64."""
+    mixed = numbers.view(np.uint64)
+    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xBF58476D1CE4E5B9):
+        mixed = (mixed ^ mixed >> 31) * np.uint64(factor)
+    return mixed.view(np.int64)
 
 
 def moved_columns(matrix: sparse.csr_array, places: np.ndarray, width: int) -> sparse.csr_array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
@@ -44,23 +43,15 @@ def export(revision: Revision, output: Path | BinaryIO, format: str | None = Non
 def _write_lines(revision: Revision, output: BinaryIO, *, with_graphs: bool) -> bool:
     """Straight from the sources, which are in this form already. Says if any has a graph."""
 
-    def parts() -> Iterator[tuple[pl.DataFrame, bool]]:
-        for quads in revision.databases.quads():
-            named = quads.filter(pl.col("graph").is_not_null())
-            yield (
-                pl.concat([terms.merged(quads), named[: None if with_graphs else 0]]),
-                bool(named.height),
-            )
+    def written(quads: pl.DataFrame) -> pl.DataFrame:
+        named = quads.filter(pl.col("graph").is_not_null() & with_graphs)
+        return pl.concat([terms.merged(quads), named])
 
-    # Two hashes of 64 bits tell repeats, without all of the text in memory.
-    hashes = pl.concat(
-        pl.DataFrame({str(seed): part.hash_rows(seed) for seed in (1, 2)}) for part, _ in parts()
-    )
-    is_first = hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-    start, has_graphs = 0, False
-    for part, has_own in parts():
+    is_first, start, has_graphs = revision.databases.first_occurrences(written), 0, False
+    for quads in revision.databases.quads():
+        part = written(quads)
         output.write(terms.to_nquads(part.filter(is_first.slice(start, part.height))))
-        start, has_graphs = start + part.height, has_graphs or has_own
+        start, has_graphs = start + part.height, has_graphs or quads["graph"].count() > 0
     return has_graphs
 
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from kb.graph.terms import merged
 from kb.revision import Revision
 from kb.store.folder import disk_use
 from kb.store.manifest import Scope
 from kb.text.corpus import corpus_of
 
 
-def count_triples(revision: Revision) -> int:
+def _count_triples(revision: Revision) -> int:
     def count() -> dict[str, int]:
-        answer: Any = revision.databases.store.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
-        return {"triples": int(next(answer)["n"].value)}
+        return {"triples": int(revision.databases.first_occurrences(merged).sum())}
 
     return revision.cache.arrays(Scope.GRAPH, "triple-count", None, count)["triples"].item()
 
@@ -38,7 +38,7 @@ def describe_store(revision: Revision) -> dict[str, Any]:
         "format": revision.manifest.format,
         "profiles": list(revision.profile.names),
         "language": revision.language,
-        "triples": count_triples(revision),
+        "triples": _count_triples(revision),
         "nodes": revision.snapshot.node_count,
         "predicates": len(revision.snapshot.predicates),
         "descriptions": len(revision.names.described),

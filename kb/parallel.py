@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache, partial
-from threading import Lock
+from contextvars import ContextVar, copy_context
+from functools import cache, cached_property, partial
+from threading import Lock, RLock
 from typing import Any, TypeVar
 
 from kb.errors import InputError, KbError
@@ -24,6 +24,19 @@ _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 # The limit is the whole process's, so it lasts until the last thread that wants it is done.
 _blas_guard, _blas_users = Lock(), 0
 _blas_limit: Any = None
+
+
+class once(cached_property[Result]):
+    """A cached property that one thread computes while only those who want that very value wait."""
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Result:  # type: ignore[override]
+        if instance is None:
+            return self  # type: ignore[return-value]
+        own, name = vars(instance), str(self.attrname)
+        with own.setdefault(f"_lock_of_{name}", RLock()):
+            if name not in own:
+                own[name] = self.func(instance)
+            return own[name]
 
 
 @cache
@@ -104,8 +117,13 @@ def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
 @contextmanager
 def _threads() -> Iterator[tuple[Callable[..., Any], int]]:
     pool = ThreadPoolExecutor(cores())
+
+    def submit(work: Callable[[Item], Result], item: Item) -> Any:
+        context = copy_context()  # which holds the cluster, if there is one
+        return pool.submit(lambda: context.run(work, item))
+
     try:
-        yield pool.submit, cores()
+        yield submit, cores()
     finally:
         pool.shutdown(cancel_futures=True)
 

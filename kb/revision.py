@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import cached_property, wraps
 from pathlib import Path
+from threading import RLock
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,7 +24,7 @@ from kb.io import files
 from kb.profile import Profile, merge, parse_profile, shipped_profiles
 from kb.store.cache import Cache
 from kb.store.folder import MANIFEST, pin_manifest
-from kb.store.manifest import Kind, Manifest, Scope
+from kb.store.manifest import Kind, Manifest, Scope, shipped_profiles_digest
 from kb.store.sources import Sources
 
 Result = TypeVar("Result")
@@ -97,6 +98,12 @@ class Revision:
         )
 
     @property
+    def vocabulary_key(self) -> object:
+        """What decides the profile, as JSON-like values."""
+        found = [self._summary[name] for name in ("profiles", "same_predicates", "inverses")]
+        return found, self.language, self.sources.digests(Kind.PROFILE), shipped_profiles_digest()
+
+    @property
     def language(self) -> str:
         return self._summary["language"]
 
@@ -135,8 +142,9 @@ def per_revision(make: Callable[..., Result]) -> Callable[..., Result]:
 
     @wraps(make, updated=())
     def remembering(revision: Revision, *arguments: Hashable) -> Result:
-        if (make, arguments) not in revision.remembered:
-            revision.remembered[make, arguments] = make(revision, *arguments)
+        with revision.remembered.setdefault((RLock, make, arguments), RLock()):
+            if (make, arguments) not in revision.remembered:
+                revision.remembered[make, arguments] = make(revision, *arguments)
         return revision.remembered[make, arguments]
 
     return remembering

@@ -37,10 +37,13 @@ class TripleScorer:
         queries: Folders of your own feature queries.
         allow_slow: Run those even if they would take hours.
         embeddings: True, or a model's folder, to use a sentence model too.
+        keep_models: After a load, apply the last models to the new data, and train none.
 
     >>> TripleScorer(sample, "profession").predict([("Albert Einstein", "Physicist")]).tolist()
     [7]
     """
+
+    keep_models = False  # for one that was pickled without it
 
     def __init__(
         self,
@@ -52,6 +55,7 @@ class TripleScorer:
         queries: PathLike | Sequence[PathLike] = (),
         allow_slow: bool = False,
         embeddings: bool | PathLike = False,
+        keep_models: bool = False,
     ) -> None:
         self.base = base
         self.relation = relation
@@ -60,6 +64,7 @@ class TripleScorer:
         self.queries = queries
         self.allow_slow = allow_slow
         self.embeddings = embeddings
+        self.keep_models = keep_models
         self._method: Method[Any] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -73,8 +78,13 @@ class TripleScorer:
             revision.relations.get(self.relation),
             self.seed,
             absolute_folders(self.queries),
+            self.keep_models,
         )
         if self.method == "bokchoy":
+            if self.keep_models:
+                raise InputError(
+                    "Only the method best can keep its models. Leave one of the two out."
+                )
             from triplescore.bokchoy.method import Bokchoy
 
             return Bokchoy(task)

@@ -17,6 +17,10 @@ def pair_keys(entities: np.ndarray, types: np.ndarray) -> np.ndarray:
     return entities.astype(np.int64) << 32 | types
 
 
+def pairs_of(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
 @dataclass(frozen=True)
 class Candidates:
     """Rows `starts[g]:starts[g + 1]` are one entity's stored types, and perhaps one type more."""

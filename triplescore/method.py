@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import polars as pl
 
+from kb import once, spread
 from kb.arrays import positions
 from triplescore.candidates import Candidates, pair_keys
 from triplescore.evidence import Evidence, Observations, ScoredEvidence, Verdict, Votes
@@ -74,6 +74,14 @@ class Method(ABC, Generic[Fit]):
         """Add what the method observes itself."""
         return evidence
 
+    @once
+    def _observed_stored(self) -> list[Observations]:
+        """Scorers train side by side."""
+        own = sorted((s for s in self.scorers if not s.is_costly), key=lambda s: not s.starts_first)
+        return list(
+            spread(lambda scorer: scorer.stored, own, f"{self.task.relation.name}: scorers")
+        )
+
     def evidence(self, entities: np.ndarray, types: np.ndarray) -> Evidence:
         """Evidence on these pairs and on those that they are compared with."""
         task = self.task
@@ -90,6 +98,7 @@ class Method(ABC, Generic[Fit]):
         asked[~known] = len(kept) + new.starts[1:] - 1
         is_stored[asked[~known]] = False
         observed: Observations = {}
+        self._observed_stored  # noqa: B018
         for scorer in self.scorers:
             if scorer.is_costly:
                 observed |= scorer.observe(both)
@@ -117,7 +126,7 @@ class Method(ABC, Generic[Fit]):
         entities, types, human = (column.to_numpy() for column in scores)
         return ScoredEvidence(self.evidence(entities, types), human.astype(int))
 
-    @cached_property
+    @once
     def fitted(self) -> Fit:
         """The fit to the human scores in the store, of which there may be none."""
         return self.fit(self.scored(loaded_scores(self.task)))

@@ -9,15 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from kb.arrays import moved_columns, positions
-from kb.query import FeatureQuery
 
 # A matrix, and the id of each of its columns.
 Part = tuple[sparse.csr_array, np.ndarray]
 
 
-def column_ids(query: FeatureQuery, keys: Sequence[str]) -> np.ndarray:
+def column_ids(source: str, keys: Sequence[str]) -> np.ndarray:
     """A number for each feature's name, which is far smaller to keep and faster to look up."""
-    hashes = (blake2b(f"{query.name}\n{key}".encode(), digest_size=8).digest() for key in keys)
+    hashes = (blake2b(f"{source}\n{key}".encode(), digest_size=8).digest() for key in keys)
     return np.frombuffer(b"".join(hashes), dtype="<i8")
 
 

@@ -23,16 +23,6 @@ def paper_queries(library: QueryLibrary) -> tuple[FeatureQuery, ...]:
     return tuple(query for query in shipped if "bokchoy" in query.metadata.get("scoring", ""))
 
 
-def model_queries(library: QueryLibrary) -> list[FeatureQuery]:
-    """Shipped files that ask to be used, and a user's files unless they ask not to be."""
-
-    def is_used(query: FeatureQuery) -> bool:
-        scoring = query.metadata.get("scoring", "")
-        return "best" in scoring if query.shipped else "none" not in scoring
-
-    return list(filter(is_used, library.all()))
-
-
 def refuse_slow_queries(task: Task, queries: Sequence[FeatureQuery]) -> None:
     """Time each of the user's queries on a sample, once, before anything is trained."""
     for query in queries:

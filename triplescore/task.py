@@ -5,24 +5,27 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kb import InputError, PathLike, Relation, Revision
+from kb import InputError, PathLike, Relation, Revision, once
 from kb.arrays import spans
 from kb.io import digest
-from kb.store import Manifest, Scope
+from kb.store import Arrays, Manifest, Scope
 from triplescore.candidates import Candidates, pair_keys
+from triplescore.reach import Reach
 
 if TYPE_CHECKING:
-    from kb.query import QueryLibrary
+    from kb.query import FeatureQuery, QueryLibrary
 
 # Raise this when a model's training or layout changes; stores then train again.
-MODEL_VERSION = 5
+MODEL_VERSION = 6
+
+Compute = Callable[[], Mapping[str, ArrayLike]]
 
 
 def absolute_folders(given: PathLike | Sequence[PathLike]) -> tuple[Path, ...]:
@@ -37,6 +40,7 @@ class Task:
         relation: Relation,
         seed: int = 0,
         query_folders: tuple[Path, ...] = (),
+        keep_models: bool = False,
     ) -> None:
         if seed < 0:
             raise InputError("The seed must be 0 or more.")
@@ -45,6 +49,7 @@ class Task:
         self.seed = seed
         self.fact_models: dict[tuple[str, ...], Any] = {}
         self.query_folders = query_folders
+        self.keep_models = keep_models
         pairs = revision.relations.stored_pairs(relation)
         if not len(pairs):
             raise InputError(
@@ -63,44 +68,55 @@ class Task:
             self.relation,
             self.seed,
             self.query_folders,
+            self.keep_models,
         )
 
-    @cached_property
+    @once
     def title(self) -> str:
         return self.revision.relations.title(self.relation)
 
-    @cached_property
+    @once
     def library(self) -> QueryLibrary:
         from kb.query import QueryLibrary
 
         return QueryLibrary(self.query_folders)
 
+    @once
+    def queries(self) -> list[FeatureQuery]:
+        """For `best` and the facts: shipped files that ask to be used, and a user's by default."""
+
+        def is_used(query: FeatureQuery) -> bool:
+            scoring = query.metadata.get("scoring", "")
+            return "best" in scoring if query.shipped else "none" not in scoring
+
+        return list(filter(is_used, self.library.all()))
+
     def own_edges(self, entities: ArrayLike, types: ArrayLike) -> np.ndarray:
         return self.revision.relations.own_edges(self.relation, entities, types)
 
-    @cached_property
+    @once
     def types(self) -> np.ndarray:
         """Every type that is stored or listed, sorted."""
         return np.union1d(self.stored.types, self.revision.relations.listed_types(self.relation))
 
-    @cached_property
+    @once
     def stored_keys(self) -> np.ndarray:
         return pair_keys(self.stored.entities, self.stored.types)
 
-    @cached_property
+    @once
     def graph_pairs(self) -> np.ndarray:
         """The stored pairs, and those that only the graph holds."""
         return self.revision.relations.graph_pairs(self.relation)
 
-    @cached_property
+    @once
     def graph_keys(self) -> np.ndarray:
         return pair_keys(*self.graph_pairs.T)
 
-    @cached_property
+    @once
     def graph_entities(self) -> np.ndarray:
         return np.unique(self.graph_pairs[:, 0])
 
-    @cached_property
+    @once
     def is_sole(self) -> np.ndarray:
         """For each stored pair, whether its entity has no other type."""
         return self.stored.sizes[self.stored.groups] == 1
@@ -135,21 +151,78 @@ class Task:
         """Sorted. One node more or less among `nodes` changes it by one at most."""
         return np.sort(nodes[np.argsort(self.lots(nodes, purpose), kind="stable")[:count]])
 
+    def fingerprints(self, nodes: np.ndarray) -> np.ndarray:
+        return self.revision.snapshot.fingerprints[nodes]
+
+    @once
+    def reach(self) -> Reach:
+        return Reach(self.revision, [self.graph_pairs.ravel(), self.types])
+
+    @once
+    def _basis(self) -> str:
+        listed = len(self.revision.relations.listed_types(self.relation))
+        return digest(self.reach.basis(self.queries), self.relation.stating, listed)
+
+    @once
+    def _old_bases(self) -> list[str]:
+        """Those of the last models, if they are to be used though the data has changed."""
+        last = self.revision.cache.last_bases(self._folder("models")) if self.keep_models else []
+        return last if last and last != [self._basis] else []
+
+    def _folder(self, name: str) -> str:
+        return f"relation-{digest(self.relation.predicate)[:8]}/{name}"
+
+    def _key(self, key: object) -> object:
+        return MODEL_VERSION, self.seed, dict(self.relation.settings), key
+
     def arrays(
+        self, name: str, key: object, compute: Compute, scope: Scope = Scope.CORPUS
+    ) -> Arrays:
+        """Kept in the store until its `scope` changes. `key` is all else that it depends on."""
+        return self._arrays(name, key, compute, scope, None)
+
+    def result(
         self,
         name: str,
         key: object,
-        compute: Callable[[], Mapping[str, ArrayLike]],
+        compute: Compute,
         scope: Scope = Scope.CORPUS,
-    ) -> dict[str, np.ndarray]:
-        """A model or a result, kept in the store. `key` is all else that it depends on."""
-        folder = f"models-{digest(self.relation.predicate)[:8]}/{name}"
-        key = (MODEL_VERSION, self.seed, dict(self.relation.settings), key)
-        return self.revision.cache.arrays(scope, folder, key, compute)
+        beyond: Callable[[], object] = lambda: None,
+    ) -> Arrays:
+        """Like `arrays`, but kept until something within reach changes, or `beyond` does.
+
+        It must hold no node numbers, since any load may change those.
+        """
+        return self._arrays(name, key, compute, scope, lambda: digest(self._basis, beyond()))
+
+    def model(self, name: str, key: object, train: Compute, scope: Scope = Scope.CORPUS) -> Arrays:
+        """Like `result`, for one that `keep_models` applies to later data.
+
+        So it knows nodes by their fingerprints, and features by their ids.
+        """
+        name = f"models/{name}"
+
+        def last_or_new() -> Mapping[str, ArrayLike]:
+            return self.revision.cache.last_arrays(self._folder(name), self._key(key)) or train()
+
+        compute = last_or_new if self._old_bases else train
+        return self._arrays(name, key, compute, scope, lambda: self._basis)
+
+    def _arrays(
+        self,
+        name: str,
+        key: object,
+        compute: Compute,
+        scope: Scope,
+        basis: Callable[[], str] | None,
+    ) -> Arrays:
+        key = self._key(key)
+        if self._old_bases:
+            # What old models give must never be taken for the result of new ones.
+            key, basis = (key, self._old_bases), None
+        return self.revision.cache.arrays(scope, self._folder(name), key, compute, basis)
 
 
 @lru_cache(maxsize=4)
-def _reopen(
-    root: Path, manifest: Manifest, relation: Relation, seed: int, query_folders: tuple[Path, ...]
-) -> Task:
-    return Task(Revision(root, manifest), relation, seed, query_folders)
+def _reopen(root: Path, manifest: Manifest, *settings: Any) -> Task:
+    return Task(Revision(root, manifest), *settings)

@@ -43,6 +43,11 @@ class Names:
         return self._names.table
 
     @property
+    def label_table(self) -> pl.LazyFrame:
+        """One row (node, name) for each node that has a name to show, sorted by node."""
+        return self._labels.table
+
+    @property
     def description_table(self) -> pl.LazyFrame:
         """One row (node, description) for each described node, sorted by node."""
         return self._descriptions.table

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -17,7 +16,7 @@ import pyoxigraph as ox
 from kb.graph import terms
 from kb.graph.patching import net_changes, patched_parts
 from kb.graph.things import Things
-from kb.io.files import SEAL
+from kb.io.files import SEAL, link
 from kb.parallel import spread
 from kb.store.cache import Cache
 from kb.store.manifest import Kind, Scope
@@ -28,10 +27,7 @@ def clone(database: Path, to: Path) -> None:
     """Copy a closed database at almost no cost, by sharing its large files, which never change."""
     for file in database.iterdir():
         if file.suffix in (".sst", ".blob"):
-            try:
-                os.link(file, to / file.name)
-            except OSError:  # another disk, or another user's file
-                shutil.copyfile(file, to / file.name)
+            link(file, to / file.name)
         elif file.name not in (SEAL, "LOCK") and not file.name.startswith("LOG"):
             shutil.copyfile(file, to / file.name)
 
@@ -98,6 +94,10 @@ class Databases:
         self.cache = cache
         self._graph_folder = graph_folder
 
+    @property
+    def is_built(self) -> bool:
+        return self.cache.find(Scope.RDF, "oxigraph", ox.__version__) is not None
+
     def of_rdf(self, previous: Databases | None = None, stop: Event | None = None) -> Path:
         """Sources that `previous` had are not read again."""
 
@@ -117,6 +117,15 @@ class Databases:
         yield from map(terms.read_quads, patched_parts(self.sources, self.cache))
         yield scan(self._graph_folder() / "added.parquet").collect()
         yield from map(terms.read_quads, self.sources.parts(Kind.SAVED))
+
+    def first_occurrences(self, prepare: Callable[[pl.DataFrame], pl.DataFrame]) -> pl.Series:
+        """For each row of all `quads`, as `prepare` makes them, whether it repeats no other."""
+        # Two hashes of 64 bits tell repeats, without all of the text in memory.
+        hashes = pl.concat(
+            pl.DataFrame({str(seed): part.hash_rows(seed) for seed in (1, 2)})
+            for part in map(prepare, self.quads())
+        )
+        return hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series()
 
     @cached_property
     def path(self) -> Path:

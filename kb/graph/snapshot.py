@@ -7,14 +7,17 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from zlib import crc32
+from zlib import adler32, crc32
 
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
+from kb.arrays import scrambled
 from kb.graph.lookup import Lookup, node_series, write_lookup
 from kb.store.cache import load_arrays, save_arrays
+
+_IRIS_AT_ONCE = 100_000
 
 
 class Snapshot:
@@ -33,7 +36,8 @@ class Snapshot:
         self.neighbours = arrays["neighbours"]
         self.edge_counts = arrays["edge_counts"]
         self.has_literals = arrays["has_literals"]
-        self._fingerprints = arrays["fingerprints"]
+        self.fingerprints = arrays["fingerprints"]
+        """For each node a number made from its IRI, by which a model knows it after a load."""
         self.helpers = arrays["helpers"]
         """The nodes that are no things, such as categories, sorted."""
         self.predicates: list[str] = json.loads((folder / "predicates.json").read_text("utf-8"))
@@ -70,10 +74,8 @@ class Snapshot:
 
     def lots(self, ids: np.ndarray | slice, purpose: str) -> np.ndarray:
         """For each node a number from 0 to 1 that is the same whatever else is loaded."""
-        mixed = self._fingerprints[ids].astype(np.uint64) << 32 | crc32(purpose.encode())
-        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xBF58476D1CE4E5B9):  # SplitMix64's
-            mixed = (mixed ^ mixed >> 31) * np.uint64(factor)
-        return (mixed >> 11) / 2.0**53
+        seeds = self.fingerprints[ids] >> 32 << 32 | crc32(purpose.encode())
+        return (scrambled(seeds).view(np.uint64) >> 11) / 2.0**53
 
     def folds(self, ids: np.ndarray, count: int) -> np.ndarray:
         return (self.lots(ids, "fold") * count).astype(np.int8)
@@ -110,8 +112,17 @@ def write_snapshot(
     (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
     arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
     arrays["edge_counts"] = np.bincount(arrays["steps"], minlength=2 * len(predicates))[::2]
-    arrays["fingerprints"] = np.fromiter(map(crc32, nodes.cast(pl.Binary)), np.uint32, len(nodes))
+    arrays["fingerprints"] = _fingerprints(nodes)
     save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
+
+
+def _fingerprints(iris: pl.Series) -> np.ndarray:
+    found = np.empty(len(iris), np.int64)
+    for start in range(0, len(iris), _IRIS_AT_ONCE):
+        some = iris.slice(start, _IRIS_AT_ONCE).cast(pl.Binary).to_list()
+        high, low = (np.fromiter(map(sum_of, some), np.int64) for sum_of in (crc32, adler32))
+        found[start : start + len(some)] = high << 32 | low
+    return found
 
 
 def _adjacency(edges: np.ndarray, node_count: int, step_count: int) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from .edge_lists import read_edges as read_edges
 from .files import (
     check_output as check_output,
     digest as digest,
+    digest_of_arrays as digest_of_arrays,
     locked as locked,
     replacing as replacing,
 )

@@ -13,6 +13,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from kb.errors import InputError, StoreError
 
@@ -23,6 +24,11 @@ _NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFB
 def digest(*parts: object) -> str:
     """A short, stable name for some JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def digest_of_arrays(*arrays: Any) -> str:
+    """The same for NumPy arrays, or for Polars series of numbers."""
+    return digest([hashlib.sha256(array.__array__().tobytes()).hexdigest() for array in arrays])
 
 
 def sync(path: Path) -> None:
@@ -180,6 +186,14 @@ def workspace(parent: Path) -> Iterator[Path]:
         os.close(descriptor)
 
 
+def link(file: str | Path, to: str | Path) -> None:
+    """Give a file that never changes a second name, or failing that a copy."""
+    try:
+        os.link(file, to)
+    except OSError:  # another disk, or another user's file
+        shutil.copy2(file, to)
+
+
 def _checksum(path: Path) -> int:
     value = 0
     with path.open("rb") as file:
@@ -199,6 +213,10 @@ def publish(draft: Path, final: Path) -> None:
             contents[name] = [status.st_size, status.st_mtime_ns, _checksum(path)]
     with replacing(draft / SEAL) as seal:
         seal.write_text(json.dumps(contents))
+    move_into_place(draft, final)
+
+
+def move_into_place(draft: Path, final: Path) -> None:
     final.parent.mkdir(parents=True, exist_ok=True)
     remove(final)
     draft.rename(final)

@@ -9,13 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.special import expit
 
-_UNITS = 32
+UNITS = 32
 _BATCH_ROWS = 512
 _PASSES = 15
 _FEWEST_STEPS = 400
-_FIRST_RATE = 0.02
 # Added to each input's deviation, so that one which hardly varies is not blown up.
 _LEAST_SCALE = 0.05
 
@@ -45,33 +43,25 @@ class Network:
         random: np.random.Generator,
     ) -> Network:
         """Learn what to add to `offsets`, which are log odds, by Adam on the weighted log loss."""
+        from kb.learn.network_steps import descend, parts_of
+
         centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + _LEAST_SCALE
-        rows, (count, width) = (inputs - centre) / scale, inputs.shape
-        weights, offsets = weights.astype(np.float32), offsets.astype(np.float32)
-        # All parameters are views of one array, so that a step is a few operations.
-        ends = np.cumsum([width * _UNITS, _UNITS, width, _UNITS, 1])
-        numbers = np.zeros(ends[-1], np.float32)
-        flat, from_units, direct, unit_biases, bias = np.split(numbers, ends[:-1])
-        flat[:] = random.normal(size=len(flat)) / np.sqrt(width)
-        into_units, decay = flat.reshape(width, _UNITS), np.zeros_like(numbers)
-        decay[: ends[2]] = penalty / count
-        mean, square = np.zeros((2, len(numbers)), np.float32)
+        count, width = inputs.shape
+        numbers = np.zeros((width + 2) * UNITS + width + 1, np.float32)
+        parts, decay = parts_of(numbers, width), np.full_like(numbers, penalty / count)
+        parts[0][:] = random.normal(size=(width, UNITS)) / np.sqrt(width)
+        for biases in parts_of(decay, width)[1::3]:
+            biases[:] = 0
         steps = max(_FEWEST_STEPS, _PASSES * count // _BATCH_ROWS)
-        for step in range(1, steps + 1):
-            drawn = random.integers(count, size=_BATCH_ROWS)
-            batch = rows.take(drawn, axis=0)
-            units = np.maximum(batch @ into_units + unit_biases, 0)
-            odds = units @ from_units + batch @ direct + bias + offsets[drawn]
-            errors = (expit(odds) - is_true[drawn]) * weights[drawn] / _BATCH_ROWS
-            back = errors[:, None] * from_units * (units > 0)
-            parts = (batch.T @ back).ravel(), errors @ units, errors @ batch, back.sum(axis=0)
-            gradient = np.concatenate([*parts, errors.sum(keepdims=True)]) + decay * numbers
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 - square)
-            rate = _FIRST_RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-            numbers -= rate * mean / (np.sqrt(square) + 1e-7)
-        bounds = np.array([inputs.min(axis=0), inputs.max(axis=0)])
-        return cls(bounds, centre, scale, into_units, unit_biases, from_units, direct, bias)
+        # Rows are shuffled once and laid out as a ring, so that a batch is one stretch of memory.
+        ring = np.resize(random.permutation(count), count + _BATCH_ROWS)
+        rows = inputs.take(ring, axis=0).astype(np.float32, copy=False)
+        rows -= centre
+        rows /= scale
+        outcomes = np.column_stack([is_true, weights, offsets]).astype(np.float32)[ring]
+        starts = np.arange(steps) * _BATCH_ROWS % count
+        descend(numbers, decay, rows, outcomes, starts, _BATCH_ROWS)
+        return cls(np.array([inputs.min(axis=0), inputs.max(axis=0)]), centre, scale, *parts)
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """What to add to each row's offset."""

@@ -12,14 +12,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from kb.arrays import owners
 
 # A column's penalty grows with this power of its count, so that common ones do not drown the rest.
 _PENALTY_GROWTH = 0.25
 _INTERCEPT_PENALTY = 0.01
-_ROWS_AT_ONCE = 4_000
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,13 @@ class Ridge:
     @classmethod
     def fit(cls, matrix: sparse.csr_array, targets: int, penalties: np.ndarray) -> Ridge:
         """Rows count for less the more they hold, so that a few large ones do not decide."""
+        from kb.learn.gram import invert_gram
+
         rows = sparse.hstack([matrix, np.ones((matrix.shape[0], 1))], "csr", np.float32)
         sizes = np.diff(rows.indptr)
         weights = np.sqrt(sizes.mean() / sizes).astype(np.float32)
         added = penalties * np.maximum(weights @ matrix, 1) ** _PENALTY_GROWTH
-        inverse, leverages = _solve(rows, weights, np.append(added, _INTERCEPT_PENALTY))
+        inverse, leverages = invert_gram(rows, weights, np.append(added, _INTERCEPT_PENALTY))
         pulls = weights / np.maximum(1 - weights * leverages, 1e-3)
         return cls(inverse[:targets].copy(), pulls, leverages)
 
@@ -88,18 +89,9 @@ def fit_targets(
 
     Without a row in training, its prediction p of its own y would be (p - h y) / (1 - h).
     """
-    inverse, leverages = _solve(
+    from kb.learn.gram import invert_gram
+
+    inverse, leverages = invert_gram(
         rows, np.ones(rows.shape[0], np.float32), np.full(rows.shape[1], penalty)
     )
     return np.ascontiguousarray(((targets.T @ rows) @ inverse).T), leverages
-
-
-def _solve(
-    rows: sparse.csr_array, weights: np.ndarray, penalties: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """P, and x'Px for each row."""
-    gram = (rows.T @ (rows * weights[:, None])).toarray()
-    gram[np.diag_indices_from(gram)] += penalties
-    inverse = np.ascontiguousarray(linalg.inv(gram, overwrite_a=True, assume_a="pos"))
-    blocks = (rows[at : at + _ROWS_AT_ONCE] for at in range(0, len(weights), _ROWS_AT_ONCE))
-    return inverse, np.concatenate([(block * (block @ inverse)).sum(axis=1) for block in blocks])

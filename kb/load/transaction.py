@@ -17,11 +17,10 @@ from threading import Event
 from typing import Literal, NamedTuple
 
 import polars as pl
-import pyoxigraph as ox
 
 from kb.errors import InputError
+from kb.graph.patching import TRIPLE, without
 from kb.graph.relations import local_name
-from kb.graph.terms import to_nquads
 from kb.io import files
 from kb.io.edge_lists import read_edges
 from kb.io.reporting import notify
@@ -36,7 +35,7 @@ from kb.load.texts import read_sentences, read_texts
 from kb.profile import Profile, is_iri, merge, parse_profile, shipped_profiles
 from kb.resources import SAMPLE
 from kb.revision import Revision
-from kb.store import folder
+from kb.store import folder, lasting
 from kb.store.manifest import Kind, Manifest, Source
 from kb.store.sources import TABLE_COLUMNS, scan, write_source
 from kb.text.corpus import corpus_of
@@ -157,19 +156,13 @@ def _report_idle_retractions(before: Revision, changes: list[Change]) -> None:
     """A retraction with a slip in it would otherwise do nothing, in silence."""
     new = [source for action, source in changes if action == "loaded"]
     for source in new if before.manifest.sources and all(one.turn for one in new) else ():
-        rows = (
-            scan(before.sources.parts_of(source))
-            .filter(~pl.col("is_added"))
-            .drop("is_added")
-            .collect()
-        )
-        quads = ox.parse(
-            to_nquads(rows.with_columns(graph=pl.lit(None, pl.String))), ox.RdfFormat.N_QUADS
-        )
-        if idle := [quad for quad in quads if quad not in before.databases.store]:
+        idle = scan(before.sources.parts_of(source)).filter(~pl.col("is_added")).collect()
+        for quads in before.databases.quads() if idle.height else ():
+            idle = without(idle, quads.join(idle, on=TRIPLE, how="semi"))
+        if idle.height:
             notify(
-                f"{source.name} retracts {len(idle):,} triples that the store lacks, such as "
-                f"{idle[0]}."
+                f"{source.name} retracts {idle.height:,} triples that the store lacks, such as "
+                f"{' '.join(idle.select(TRIPLE).row(0))}."
             )
 
 
@@ -190,6 +183,7 @@ def unload(root: Path, names: Sequence[str]) -> list[Source]:
         removed = {source for name in names for source in _sources_named(before, name)}
         kept = tuple(source for source in before.sources if source not in removed)
         _commit(root, before, replace(before, sources=kept))
+    lasting.forget_unused(root)
     return sorted(removed)
 
 
@@ -290,19 +284,23 @@ def _vocabulary(root: Path, options: LoadOptions) -> Profile:
 
 
 def _commit(root: Path, before: Manifest, after: Manifest) -> None:
-    """Derive everything first, so that whatever the sources clash on stops the load."""
-    revision, stop = Revision(root, after), Event()
+    """Derive everything first, so that whatever the sources clash on stops the load.
+
+    The index for SPARQL is made by the first query, and from then on each load keeps it current.
+    """
+    revision, previous, stop = Revision(root, after), Revision(root, before).databases, Event()
     with ThreadPoolExecutor(1) as beside:
         try:
-            database = beside.submit(
-                revision.databases.of_rdf, Revision(root, before).databases, stop
+            indexing = previous.is_built and beside.submit(
+                revision.databases.of_rdf, previous, stop
             )
             revision.snapshot  # noqa: B018
             if after.of_kind(Kind.SENTENCES, Kind.TEXTS):
                 corpus_of(revision)
-            database.result()
+            if indexing:
+                indexing.result()
+                revision.databases.path  # noqa: B018
         finally:
             stop.set()
-    revision.databases.path  # noqa: B018
     if after != before:
         folder.commit(root, after)

@@ -9,9 +9,9 @@ from rdflib import Graph
 from rdflib.graph import DATASET_DEFAULT_GRAPH_ID
 
 from kb.errors import StoreError
-from kb.info import count_triples
 from kb.query.syntax.tokens import for_oxigraph, tokenize
 from kb.revision import Revision
+from kb.store.manifest import Scope
 
 
 class _ReadOnlyStore(OxigraphStore):
@@ -22,7 +22,7 @@ class _ReadOnlyStore(OxigraphStore):
 
     def __len__(self, context: Any = None) -> int:
         if context is not None and context.identifier == DATASET_DEFAULT_GRAPH_ID:
-            return count_triples(self._revision)
+            return _count_triples(self._revision)
         return super().__len__(context)
 
     def query(self, query: Any, *arguments: Any, **options: Any) -> Any:
@@ -41,3 +41,13 @@ def rdflib_graph(revision: Revision) -> Graph:
     for prefix, namespace in revision.profile.prefixes.items():
         graph.bind(prefix, namespace)
     return graph
+
+
+def _count_triples(revision: Revision) -> int:
+    """By the index, to which "1" and "01" are one integer."""
+
+    def count() -> dict[str, int]:
+        answer: Any = revision.databases.store.query("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
+        return {"triples": int(next(answer)["n"].value)}
+
+    return revision.cache.arrays(Scope.GRAPH, "indexed-triples", None, count)["triples"].item()

@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from threading import RLock
 from types import SimpleNamespace
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +18,16 @@ from scipy import sparse
 
 from kb.io import files
 from kb.io.reporting import notify
+from kb.store import lasting
 from kb.store.manifest import Manifest, Scope, Source
 
 VARIANTS_KEPT = 8
 # A model or a result as the cache keeps it.
 Arrays = dict[str, np.ndarray]
+# Gives a digest of all that a result is made from. It is called only if the result is missing.
+Basis = Callable[[], str]
+# Threads of one process wait for each other without a notice.
+_thread_locks: WeakValueDictionary[Path, RLock] = WeakValueDictionary()
 
 
 class Cache:
@@ -47,16 +54,23 @@ class Cache:
         return folder if files.is_intact(folder) else None
 
     def folder(
-        self, scope: Scope | Source, name: str, key: object, build: Callable[[Path], None]
+        self,
+        scope: Scope | Source,
+        name: str,
+        key: object,
+        build: Callable[[Path], None],
+        basis: Basis | None = None,
     ) -> Path:
         """The folder that `build` fills, made once for all processes.
 
-        `key` holds, as JSON-like values, every input beyond the sources in `scope`.
+        `key` holds, as JSON-like values, every input beyond the sources in `scope`. With `basis`,
+        what an earlier revision built on the same basis is taken over.
         """
         if found := self.find(scope, name, key):
             return found
         folder = self._path(self._writable_root, scope, name, key)
         with (
+            _thread_locks.setdefault(folder, RLock()),
             self.workspace() as workspace,
             files.locked(
                 folder.with_suffix(".lock"),
@@ -64,12 +78,22 @@ class Cache:
                 _touch,
             ),
         ):
-            if not files.is_intact(folder):
-                draft = workspace / "draft"
+            if files.is_intact(folder):
+                return folder
+            draft, last, own = workspace / "draft", self._last(name, key), basis and basis()
+            if own and lasting.link_copy(last, draft, own):
+                files.move_into_place(draft, folder)
+            else:
                 draft.mkdir()
                 build(draft)
+                if own:
+                    lasting.stamp(draft, own)
                 files.publish(draft, folder)
-                _drop_oldest_variants(folder.parent)
+                if own and folder.is_relative_to(self._root) and lasting.link_copy(folder, draft):
+                    with suppress(OSError):  # another process was first
+                        files.move_into_place(draft, last)
+                    _drop_oldest_variants(last.parent)
+            _drop_oldest_variants(folder.parent)
         return folder
 
     def arrays(
@@ -78,9 +102,24 @@ class Cache:
         name: str,
         key: object,
         compute: Callable[[], Mapping[str, ArrayLike]],
-    ) -> dict[str, np.ndarray]:
+        basis: Basis | None = None,
+    ) -> Arrays:
         """Like `folder`, for a result that is a few named arrays."""
-        return load_arrays(self.folder(scope, name, key, lambda to: save_arrays(to, compute())))
+        folder = self.folder(scope, name, key, lambda to: save_arrays(to, compute()), basis)
+        return load_arrays(folder)
+
+    def _last(self, name: str, key: object) -> Path:
+        return self._root / "cache" / lasting.FOLDER / name / files.digest(key)
+
+    def last_arrays(self, name: str, key: object) -> Arrays | None:
+        """Those that were last computed with a basis, whichever that was."""
+        with self.workspace() as workspace:
+            is_there = lasting.link_copy(self._last(name, key), workspace / "last")
+            return load_arrays(workspace / "last") if is_there else None
+
+    def last_bases(self, name: str) -> list[str]:
+        """The bases of all that was last computed under names that start with this folder."""
+        return lasting.bases_in(self._last(name, None).parent)
 
 
 @cache
@@ -97,7 +136,7 @@ def _touch(path: Path) -> None:
 
 
 def _drop_oldest_variants(parent: Path) -> None:
-    with suppress(FileNotFoundError):
+    with suppress(OSError):
         variants = sorted(
             filter(Path.is_dir, parent.iterdir()), key=lambda path: path.stat().st_mtime_ns
         )

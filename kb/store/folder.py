@@ -16,6 +16,7 @@ from pathlib import Path
 from kb.errors import StoreError
 from kb.io import files
 from kb.io.reporting import notify
+from kb.store import lasting
 from kb.store.manifest import Manifest, Scope
 
 MANIFEST = "store.json"
@@ -112,7 +113,7 @@ def _sweep(root: Path) -> None:
     """Remove what neither the current manifest nor a pinned one needs."""
     live = [_read(root / MANIFEST)]
     live += [_read(path) for path in root.glob("retired/*") if not files.remove_unless_pinned(path)]
-    needed = set()
+    needed = {lasting.FOLDER}
     for manifest in live:
         needed |= {source.digest for source in manifest.sources}
         needed |= {manifest.scope_key(source) for source in manifest.sources}

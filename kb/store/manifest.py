@@ -14,7 +14,7 @@ from kb.resources import ONTOLOGIES
 
 FORMAT = 2
 # Raise this when a cache's layout or meaning changes; stores then rebuild their caches.
-CACHE_VERSION = 8
+CACHE_VERSION = 9
 
 
 class Kind(StrEnum):
@@ -81,7 +81,7 @@ class Source:
 
 
 @cache
-def _shipped_profiles_digest() -> str:
+def shipped_profiles_digest() -> str:
     return digest([path.read_text("utf-8") for path in sorted(ONTOLOGIES.glob("*.ttl"))])
 
 
@@ -105,7 +105,7 @@ class Manifest:
         if isinstance(scope, Source):
             return f"source-{digest(CACHE_VERSION, scope.digest)}"
         digests = [source.digest for source in self.of_kind(*_SCOPE_KINDS[scope])]
-        settings = None if scope is Scope.RDF else (self.language, _shipped_profiles_digest())
+        settings = None if scope is Scope.RDF else (self.language, shipped_profiles_digest())
         order = settings and [source.digest for source in self.changes]
         return f"{scope}-{digest(CACHE_VERSION, digests, settings, order)}"
 

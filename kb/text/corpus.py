@@ -10,11 +10,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kb.arrays import positions
+from kb.arrays import distinct, positions
 from kb.graph.lookup import Lookup, write_lookup
+from kb.io.files import digest, digest_of_arrays
 from kb.io.reporting import notify
 from kb.parallel import spread
 from kb.revision import Revision, per_revision
+from kb.store import lasting
 from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope, Source
 from kb.store.sources import scan
@@ -25,13 +27,15 @@ from kb.text.tokens import MENTION, Tokens, join, tokenise
 class Corpus:
     """Row `i` of `counts` and of `popularity` belongs to node `entities[i]`."""
 
-    def __init__(self, folder: Path, parts: list[Path]) -> None:
+    def __init__(self, folder: Path, parts: list[Path], nodes: np.ndarray) -> None:
         arrays = load_arrays(folder)
+        self.basis = lasting.basis_of(folder)
+        """A digest of the texts, and of which of them go together in a row."""
         self._words = Lookup(folder / "words")
         self._parts = parts
         self._part_starts = arrays["part_starts"]
         self._mentions = matrix_from("mentions", arrays)
-        self.entities = arrays["entities"]
+        self.entities = nodes[arrays["places"]]
         self.popularity = arrays["popularity"]
         self.counts = matrix_from("counts", arrays)
 
@@ -71,29 +75,43 @@ class Corpus:
 @per_revision
 def corpus_of(revision: Revision) -> Corpus:
     kinds = (Kind.SENTENCES, Kind.TEXTS)
-    parts = revision.sources.parts(*kinds)
+    parts, sources = revision.sources.parts(*kinds), revision.manifest.of_kind(*kinds)
+
+    def match() -> dict[str, np.ndarray]:
+        own = [_source_tokens(revision, source).names for source in sources]
+        for source, names in zip(sources, own, strict=True):
+            if source.kind is Kind.TEXTS:
+                _report_unmatched(revision, source, names)
+        names = pl.concat([pl.Series(dtype=pl.String), *own]).unique().sort()
+        nodes = nodes_of_names(revision, names)
+        mentioned = distinct(nodes[nodes >= 0])
+        return {"nodes": mentioned, "places": positions(mentioned, nodes)}
 
     def build(folder: Path) -> None:
-        sources = revision.manifest.of_kind(*kinds)
         counted = [_source_tokens(revision, source) for source in sources]
-        for source, tokens in zip(sources, counted, strict=True):
-            if source.kind is Kind.TEXTS:
-                _report_unmatched(revision, source, tokens.names)
         total = counted[0] if len(counted) == 1 else join(counted)
         sizes = [scan(part).select(pl.len()).collect().item() for part in parts]
-        write_corpus(folder, total, nodes_of_names(revision, total.names), np.cumsum([0, *sizes]))
+        write_corpus(folder, total, matched["places"], np.cumsum([0, *sizes]))
 
-    return Corpus(revision.cache.folder(Scope.CORPUS, "corpus", None, build), parts)
+    def basis() -> str:
+        return digest([source.digest for source in sources], digest_of_arrays(matched["places"]))
+
+    matched = revision.cache.arrays(Scope.CORPUS, "mentioned", None, match)
+    folder = revision.cache.folder(Scope.CORPUS, "corpus", None, build, basis)
+    return Corpus(folder, parts, matched["nodes"])
 
 
-def write_corpus(folder: Path, total: Tokens, nodes: np.ndarray, part_starts: np.ndarray) -> None:
-    """`nodes` has the node of each name, or -1. A name with no word to count gets no row."""
-    has_words = np.zeros(len(nodes), dtype=bool)
+def write_corpus(folder: Path, total: Tokens, places: np.ndarray, part_starts: np.ndarray) -> None:
+    """`places` says where each name's node stands among the corpus's nodes, or is -1.
+
+    So the folder holds no node numbers, which a load may change. A name with no word gets no row.
+    """
+    has_words = np.zeros(len(places), dtype=bool)
     has_words[total.mentioned[(np.diff(total.bounds) > 0)[total.mentioning]]] = True
-    entities = np.unique(nodes[has_words & (nodes >= 0)])
-    mentions = mention_matrix(total, positions(entities, nodes).astype(np.int32), len(entities))
+    kept = distinct(places[has_words & (places >= 0)])
+    mentions = mention_matrix(total, positions(kept, places).astype(np.int32), len(kept))
     counts = count_words(total, mentions)
-    arrays = {"entities": entities, "popularity": mentions.sum(axis=1), "part_starts": part_starts}
+    arrays = {"places": kept, "popularity": mentions.sum(axis=1), "part_starts": part_starts}
     save_arrays(
         folder, arrays | matrix_arrays("counts", counts) | matrix_arrays("mentions", mentions)
     )

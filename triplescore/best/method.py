@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from kb import PathLike
+from kb import PathLike, components_of, once
 from kb.arrays import positions
+from kb.io import digest_of_arrays
 from kb.store import Arrays, Kind
 from triplescore.best import shipped
 from triplescore.best.adapting import Fit, Rows, to_human_scores, to_opinions
@@ -21,7 +22,7 @@ from triplescore.best.combiner import Combiner
 from triplescore.best.decoding import LEVELS, decode
 from triplescore.best.sentences import sentences_for
 from triplescore.best.trust import Trust
-from triplescore.candidates import Candidates, pair_keys
+from triplescore.candidates import Candidates, pair_keys, pairs_of
 from triplescore.evidence import Evidence, Observations, Reason, ScoredEvidence, Verdict, Votes
 from triplescore.facts.explanation import explain_fact
 from triplescore.facts.model import fact_model
@@ -30,7 +31,7 @@ from triplescore.method import Method
 from triplescore.scorers import Scorer, find_scorers
 from triplescore.scorers.base import Case
 from triplescore.scorers.opinions import Opinions
-from triplescore.scoring_queries import model_queries, refuse_slow_queries
+from triplescore.scoring_queries import refuse_slow_queries
 from triplescore.task import Task
 from triplescore.triggers import KINDS
 
@@ -38,7 +39,7 @@ from triplescore.triggers import KINDS
 # overwhelming evidence to lower the score of a stored pair.
 _STORED_ODDS = 5_000
 _OPINIONS_LEARNED_FROM = 4_000
-_FITTED = ("weights", "cuts", "types", "offsets")
+_FITTED = ("weights", "cuts", "offsets")
 _RIVALS = "number of types"
 
 
@@ -54,14 +55,14 @@ class Best(Method[Fit]):
         embeddings: bool | PathLike = False,
         without_query: str | None = None,
     ) -> None:
-        self.queries = tuple(q for q in model_queries(task.library) if q.name != without_query)
+        self.queries = tuple(q for q in task.queries if q.name != without_query)
         if not allow_slow:
             refuse_slow_queries(task, self.queries)
         self._embeddings = embeddings if isinstance(embeddings, bool) else Path(embeddings)
         scorers = (kind(task, self.queries, self._embeddings) for kind in find_scorers(self.name))
         super().__init__(task, [scorer for scorer in scorers if scorer.is_wanted])
 
-    @cached_property
+    @once
     def _centres(self) -> dict[str, Arrays]:
         """By scorer, each signal's mean over the relation's stored pairs that have rivals.
 
@@ -83,9 +84,9 @@ class Best(Method[Fit]):
                 for name, values in known.items()
             }
 
-        return {s.name: s.kept("centres-of-signals", partial(means, s)) for s in self.scorers}
+        return {s.name: s.result("centres-of-signals", partial(means, s)) for s in self.scorers}
 
-    @cached_property
+    @once
     def owners(self) -> dict[str, str]:
         """Each input, in order, with the name of its scorer."""
         own = {
@@ -131,18 +132,18 @@ class Best(Method[Fit]):
     def default_folds(self, entities: np.ndarray) -> np.ndarray:
         return shipped.folds_fitted_on(self.task.revision.names.labels(entities))
 
-    @cached_property
+    @once
     def _opinions(self) -> Opinions | None:
         return next((scorer for scorer in self.scorers if isinstance(scorer, Opinions)), None)
 
-    @cached_property
+    @once
     def _judged(self) -> Rows:
         """Stored pairs that have an opinion; of very many, a sample."""
         keys = np.intersect1d(
             self._opinions.given["keys"] if self._opinions else [], self.task.stored_keys
         ).astype(np.int64)
         keys = np.sort(self.task.random("opinions").permutation(keys)[:_OPINIONS_LEARNED_FROM])
-        return _rows(self.evidence((keys >> 32).astype(np.int32), keys.astype(np.int32)))
+        return _rows(self.evidence(*pairs_of(keys)))
 
     def fit(self, scored: ScoredEvidence, default_fold: int = -1) -> Fit:
         rows, judged = _rows(scored.evidence), self._judged
@@ -153,19 +154,31 @@ class Best(Method[Fit]):
     def _kept(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         human = self.task.revision.sources.digests(Kind.HUMAN_SCORES)
         key = [scorer.key for scorer in self.scorers], human, self._default().to_json()
-        return self.task.arrays(f"best/{name}", key, compute)
+        return self.task.result(f"best/{name}", key, compute, beyond=self._taught)
 
-    @cached_property
+    def _taught(self) -> object:
+        """Which pairs the human scores and opinions are of, and what surrounds those."""
+        task, components = self.task, components_of(self.task.revision)
+        entities, types, scores = (column.to_numpy() for column in self._human)
+        ends = np.append(entities, types)
+        opinions = [self._opinions.stored[Opinions.name]] if self._opinions else []
+        given = digest_of_arrays(task.fingerprints(ends), scores, *opinions)
+        return given, components.digest(components.holding(ends))
+
+    @once
     def fitted(self) -> Fit:
         def adapt() -> Arrays:
             combiner, trust = self.fit(self.scored(self._human))
-            return {name: getattr(combiner, name) for name in _FITTED} | {"trust": trust.numbers}
+            own = {name: getattr(combiner, name) for name in _FITTED}
+            return own | {"types": positions(types, combiner.types), "trust": trust.numbers}
 
+        types = np.union1d(self.task.types, self._human["type"].to_numpy())
         kept = self._kept("fit", adapt)
         own: dict[str, Any] = {name: kept[name] for name in _FITTED}
+        own["types"] = types[kept["types"]]
         return Fit(replace(self._default(), **own), Trust(kept["trust"]))
 
-    @cached_property
+    @once
     def _human(self) -> pl.DataFrame:
         return loaded_scores(self.task)
 
@@ -189,12 +202,14 @@ class Best(Method[Fit]):
             is_moved = (before != after) & (self.corrections(evidence.candidates) < 0)
             return {"moved": is_moved.sum(keepdims=True)}
 
+        age = fact_model(self.task, self.queries).age_remarks()
         if self._human.is_empty():
-            return []
+            return age
         moved = self._kept("moved", count)["moved"].item()
         return [
+            *age,
             f"{self.task.title}: {self._human.height:,} pairs have their human score. "
-            f"What those teach moved {moved:,} other scores."
+            f"What those teach moved {moved:,} other scores.",
         ]
 
     def judge(self, evidence: Evidence, fit: Fit) -> Verdict:

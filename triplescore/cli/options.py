@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kb.io import notify
+
 if TYPE_CHECKING:
     from kb import KnowledgeBase
+    from triplescore import FactChecker
 
 Store = Annotated[
     Path | None,
@@ -45,6 +48,10 @@ Seed = Annotated[int, typer.Option("--seed", min=0, help="The seed of all sampli
 AllowSlow = Annotated[
     bool, typer.Option("--allow-slow", help="Run your queries even if they would take hours.")
 ]
+KeepModels = Annotated[
+    bool,
+    typer.Option("--keep-models", help="Apply the last models to new data, and train none."),
+]
 Embeddings = Annotated[
     str | None,
     typer.Option(
@@ -74,3 +81,21 @@ def open_base(store: Path | None) -> KnowledgeBase:
     from kb import KnowledgeBase
 
     return KnowledgeBase(store)
+
+
+def open_checker(
+    context: typer.Context,
+    base: KnowledgeBase,
+    seed: int,
+    queries: list[Path] | None,
+    allow_slow: bool,
+    keep_models: bool,
+) -> FactChecker:
+    """Its remarks are printed when the command ends."""
+    from triplescore import FactChecker
+
+    checker = FactChecker(
+        base, seed=seed, queries=queries or (), allow_slow=allow_slow, keep_models=keep_models
+    )
+    context.call_on_close(lambda: list(map(notify, checker.remarks())))
+    return checker

@@ -14,7 +14,6 @@ from kb.io import notify
 from triplescore.candidates import pair_keys
 from triplescore.facts.checker import FactChecker
 from triplescore.facts.model import FactModel
-from triplescore.scoring_queries import model_queries
 
 _FEWEST_ENTITIES = 20
 _MOST_RELATIONS = 5
@@ -53,7 +52,7 @@ def evaluate_facts(
 
 def _grade(whole: FactModel, ablation: bool) -> Iterator[dict[str, Any]]:
     task, values = whole.task, whole.table.values
-    random, queries = task.random("hidden facts"), model_queries(task.library)
+    random, queries = task.random("hidden facts"), task.queries
     budget = (_PAIRS if whole.is_planned else _PAIRS_ON_OXIGRAPH) // len(values)
     count = min(int(_HELD_OUT_SHARE * len(task.graph_entities)), _MOST_HELD_OUT, max(budget, 20))
     entities = np.sort(random.permutation(task.graph_entities)[:count])

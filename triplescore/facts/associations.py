@@ -1,27 +1,20 @@
 """How an entity's traits and other values go with each value, among the other entities.
 
-A row holds an entity's values, in the first columns, and then its traits. Every count and every
-prediction leaves the row's own entity out.
+A row holds an entity's values, in the first columns, and then its traits. Every count leaves the
+row's own entity out.
 """
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from kb.arrays import moved_columns, owners, positions
-from kb.learn import Ridge
-from kb.store import Arrays
+from kb.arrays import cells_at, owners
+from kb.store import Arrays, matrix_arrays, matrix_from
 from triplescore.evidence import Signals
 
-# The ridge's cost is cubic in its columns. Rarer traits and values still count, as rules.
-_RIDGE_COLUMNS = 4_000
-_RIDGE_VALUES = 2_000
-_RIDGE_ROWS = 100_000
-_VALUE_PENALTY, _TRAIT_PENALTY = 10.0, 16.0
 # A rule is taken to have this many more exceptions than were seen.
 _DOUBTED_CASES = 4
 
@@ -39,28 +32,11 @@ class Cases(NamedTuple):
     """By row: all others."""
 
 
-def count_associations(table: sparse.csr_array, values: int, lots: np.ndarray) -> Arrays:
-    uses = np.bincount(table.indices, minlength=table.shape[1])
-    together = (table[:, :values].T @ table).tocsr()
+def count_associations(table: sparse.csr_array, values: int) -> Arrays:
+    together = (table[:, :values].T.tocsr() @ table).astype(np.int32)
     together.sort_indices()
-    # A value's own fact must not decide whether the ridge knows it, so the line is drawn by count.
-    fewest = max(2, np.sort(np.append(uses[:values], 0))[::-1][: _RIDGE_VALUES + 1][-1] + 1)
-    targets = np.flatnonzero(uses[:values] >= fewest)
-    traits = values + np.argsort(-uses[values:], kind="stable")[: _RIDGE_COLUMNS - len(targets)]
-    columns = np.concatenate([targets, np.sort(traits[uses[traits] >= 2])])
-    places = np.full(table.shape[1], -1, dtype=np.int32)
-    places[columns] = np.arange(len(columns))
-    rows = np.sort(np.argsort(lots, kind="stable")[:_RIDGE_ROWS])
-    penalties = np.where(columns < values, _VALUE_PENALTY, _TRAIT_PENALTY)
-    ridge = Ridge.fit(table[rows][:, columns], len(targets), penalties)
-    return ridge.to_arrays("ridge") | {
-        "sizes": np.array([table.shape[0], values, fewest]),
-        "uses": uses,
-        "cells": owners(np.diff(together.indptr)) << 32 | together.indices,
-        "together": np.append(together.data, 0).astype(np.int32),
-        "ridge_places": places,
-        "ridge_rows": rows,
-    }
+    uses = np.bincount(table.indices, minlength=table.shape[1])
+    return matrix_arrays("together", together) | {"uses": uses, "count": np.array(table.shape[:1])}
 
 
 class Associations:
@@ -68,26 +44,9 @@ class Associations:
     see. These and `values` are -1 for none."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self._arrays = arrays
-        self._ridge = Ridge.from_arrays("ridge", arrays)
-        self._entities, self.value_count, self._fewest = arrays["sizes"].tolist()
-        self.holders = arrays["uses"][: self.value_count]
-
-    @cached_property
-    def ridge_values(self) -> np.ndarray:
-        return np.flatnonzero(self._arrays["ridge_places"][: self.value_count] >= 0)
-
-    def _for_ridge(self, rows: sparse.csr_array) -> sparse.csr_array:
-        return moved_columns(rows, self._arrays["ridge_places"], self._ridge.inverse.shape[1] - 1)
-
-    def chances(self, rows: sparse.csr_array, trained: np.ndarray) -> np.ndarray:
-        """For each row, the ridge's guess at each of `ridge_values` that it lacks."""
-        rows = self._for_ridge(rows)
-        chances = np.maximum(
-            self._ridge.predict_all(rows, positions(self._arrays["ridge_rows"], trained)), 0
-        )
-        chances[rows[:, : chances.shape[1]].nonzero()] = 0
-        return chances
+        self._together, self._uses = matrix_from("together", arrays), arrays["uses"]
+        self._entities, self.value_count = arrays["count"].item(), self._together.shape[0]
+        self.holders = self._uses[: self.value_count]
 
     def cases(
         self, rows: sparse.csr_array, trained: np.ndarray, values: np.ndarray, hidden: np.ndarray
@@ -95,36 +54,15 @@ class Associations:
         row_of, columns, is_counted = owners(np.diff(rows.indptr)), rows.indices, trained >= 0
         is_asked = columns == values[row_of]
         own = np.bincount(row_of, is_asked, len(values)).astype(np.int32) * is_counted
-        others = self._arrays["uses"][columns] - is_counted[row_of]
+        others = self._uses[columns] - is_counted[row_of]
         kept = np.flatnonzero(~is_asked & (columns != hidden[row_of]) & (others > 0))
         row_of, columns = row_of[kept], columns[kept]
-        cells = positions(self._arrays["cells"], values[row_of].astype(np.int64) << 32 | columns)
-        agreeing = self._arrays["together"][cells] - own[row_of]
+        agreeing = cells_at(self._together, values[row_of], columns) - own[row_of]
         holders = np.where(values >= 0, self.holders[values] - own, 0)
         return Cases(row_of, columns, others[kept], agreeing, holders, self._entities - is_counted)
 
-    def signals(
-        self, rows: sparse.csr_array, trained: np.ndarray, values: np.ndarray, hidden: np.ndarray
-    ) -> Signals:
-        cases = self.cases(rows, trained, values, hidden)
-        places = np.append(self._arrays["ridge_places"][: self.value_count], -1)
-        known = np.flatnonzero((places[values] >= 0) & (cases.holders >= self._fewest))
-        ridge = np.zeros(len(values))
-        if len(known):
-            ridge[known] = self._ridge.predict(
-                self._for_ridge(rows[known]),
-                positions(self._arrays["ridge_rows"], trained[known]),
-                places[values[known]],
-                np.where(hidden == values, -1, places[hidden])[known],
-            )
-        return _rule_signals(cases, self.value_count) | {
-            "ridge": ridge,
-            "log_ridge": np.log(np.maximum(ridge, 0) + 0.003),
-            "has_ridge": np.isin(np.arange(len(values)), known),
-        }
 
-
-def _rule_signals(cases: Cases, value_count: int) -> Signals:
+def rule_signals(cases: Cases, value_count: int) -> Signals:
     """Sum up, for each row, the rules "who has this column has the value"."""
     count, rows = len(cases.holders), cases.rows
     others, agreeing = cases.others.astype(np.float32), cases.agreeing.astype(np.float32)

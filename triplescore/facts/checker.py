@@ -13,7 +13,7 @@ from triplescore.facts.explanation import FactExplanation, explain_fact
 from triplescore.facts.model import FactModel
 from triplescore.facts.suggesting import relations_open_to, suggest_for, suggest_for_all
 from triplescore.rows import origin_of, table_of
-from triplescore.scoring_queries import model_queries, refuse_slow_queries
+from triplescore.scoring_queries import refuse_slow_queries
 from triplescore.task import Task, absolute_folders
 
 Triples = Iterable[Sequence[str]] | pl.DataFrame
@@ -30,6 +30,7 @@ class FactChecker:
         seed: The seed of all sampling in training.
         queries: Folders of your own feature queries.
         allow_slow: Run those even if they would take hours.
+        keep_models: After a load, apply the last models to the new data, and train none.
 
     >>> checker = FactChecker(sample)
     >>> facts = [("Isaac Newton", "profession", job) for job in ("Physicist", "Actor")]
@@ -38,6 +39,8 @@ class FactChecker:
     True
     """
 
+    keep_models = False  # for one that was pickled without it
+
     def __init__(
         self,
         base: KnowledgeBase,
@@ -45,11 +48,13 @@ class FactChecker:
         seed: int = 0,
         queries: PathLike | Sequence[PathLike] = (),
         allow_slow: bool = False,
+        keep_models: bool = False,
     ) -> None:
         self.base = base
         self.seed = seed
         self.queries = queries
         self.allow_slow = allow_slow
+        self.keep_models = keep_models
         self._models: dict[str, FactModel] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,8 +82,10 @@ class FactChecker:
     def model(self, revision: Revision, relation: Relation) -> FactModel:
         model = self._models.get(relation.predicate)
         if model is None or model.task.revision is not revision:
-            task = Task(revision, relation, self.seed, absolute_folders(self.queries))
-            queries = model_queries(task.library)
+            task = Task(
+                revision, relation, self.seed, absolute_folders(self.queries), self.keep_models
+            )
+            queries = task.queries
             if not self.allow_slow:
                 refuse_slow_queries(task, queries)
             model = self._models[relation.predicate] = FactModel(task, queries)
@@ -94,6 +101,11 @@ class FactChecker:
         ):
             pass
         return models
+
+    def remarks(self) -> list[str]:
+        """With `keep_models`, how old the models are that were used so far."""
+        used = (model for model in self._models.values() if model.is_open)
+        return [remark for model in used for remark in model.age_remarks()]
 
     def probability(self, triples: Triples) -> np.ndarray:
         """For each (entity, relation, value), the chance that it holds, by the rest of the graph.

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from kb import once, one_blas_thread
 from kb.arrays import positions
 from kb.learn import Ridge
 from kb.query import FeatureQuery, extract, prepare_query
@@ -22,15 +23,17 @@ _WELL_LINKED = 30
 
 
 def draw_outsiders(
-    task: Task, members: np.ndarray, count: int, purpose: str
+    task: Task, members: np.ndarray, count: int, purpose: str, *, anywhere: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """About `count` nodes that are no members, and how many nodes each stands for.
 
     Each node draws its own lot, and the rate moves in steps, so other nodes have no say in it.
+    For training they are drawn from within reach, so that a stray triple changes no model.
     """
     snapshot = task.revision.snapshot
     odds = 1.0 + np.minimum(np.diff(snapshot.offsets), _WELL_LINKED)
     odds[members] = odds[snapshot.helpers] = 0
+    odds *= anywhere or task.reach.flags()
     rate = 2 ** (np.round(4 * np.log2(max(count, 1) / max(odds.sum(), 1))) / 4)
     chances = np.minimum(odds * rate, 1)
     kept = np.flatnonzero(task.lots(slice(None), purpose) < chances)
@@ -49,43 +52,53 @@ class End:
         self, task: Task, queries: list[FeatureQuery], members: np.ndarray, name: str, key: object
     ) -> None:
         self._task, self._members, self._name = task, members, name
-        # A hub's neighbours are far too many, and do not tell its kind.
-        queries = [query for query in queries if not _lists_neighbours(task, query)]
-        self._key = key, [query.key for query in queries]
-        stating = task.relation.stating
-        self._traits = Traits(
-            queries, lambda query, nodes: extract(task.revision, query, nodes, without=stating), {}
-        )
+        self._queries, self._key = queries, (key, [query.key for query in queries])
 
-    @cached_property
+    @once
+    def _traits(self) -> Traits:
+        task = self._task
+        # A hub's neighbours are far too many, and do not tell its kind.
+        queries = [query for query in self._queries if not _lists_neighbours(task, query)]
+        return Traits(queries, partial(extract, task.revision, without=task.relation.stating), {})
+
+    @once
     def _model(self) -> Arrays:
-        return self._task.arrays(f"facts/{self._name}", self._key, self._train, Scope.GRAPH)
+        return self._task.model(f"facts/{self._name}", self._key, self._train, Scope.GRAPH)
 
     def _train(self) -> Arrays:
         outsiders, _ = draw_outsiders(self._task, self._members, _EXAMPLES, self._name)
         nodes = np.union1d(self._task.sample(self._members, _EXAMPLES, self._name), outsiders)
+        nodes = nodes[self._task.fingerprints(nodes).argsort()]
         model, traits = self._traits.learn(nodes)
         uses = np.bincount(traits.indices, minlength=traits.shape[1])
-        model |= {"nodes": nodes, "columns": np.argsort(-uses, kind="stable")[:_COLUMNS]}
+        model["columns"] = np.argsort(-uses, kind="stable")[:_COLUMNS]
         rows = self._rows(model, nodes, traits)
-        model |= Ridge.fit(rows, 1, np.full(rows.shape[1], _PENALTY)).to_arrays("ridge")
-        known = np.union1d(nodes, self._members)
-        return model | {"known": known, "likeness": self._predict(model, known)}
+        with one_blas_thread():
+            ridge = Ridge.fit(rows, 1, np.full(rows.shape[1], _PENALTY))
+        return model | ridge.to_arrays("ridge") | {"nodes": self._task.fingerprints(nodes)}
+
+    @once
+    def _of_members(self) -> np.ndarray:
+        def predict() -> Arrays:
+            return {"likeness": self._predict(self._members)}
+
+        return self._task.result(f"facts/{self._name}", self._key, predict, Scope.GRAPH)["likeness"]
 
     def _rows(self, model: Arrays, nodes: np.ndarray, traits: sparse.csr_array) -> sparse.csr_array:
         is_member = sparse.csr_array((positions(self._members, nodes) >= 0)[:, None])
         return sparse.hstack([is_member, traits[:, model["columns"]]], "csr", np.float32)
 
-    def _predict(self, model: Arrays, nodes: np.ndarray) -> np.ndarray:
+    def _predict(self, nodes: np.ndarray) -> np.ndarray:
+        model = self._model
         rows, first = self._rows(model, nodes, self._traits.of(model, nodes)), np.zeros_like(nodes)
-        trained = positions(model["nodes"], nodes)
+        trained = positions(model["nodes"], self._task.fingerprints(nodes))
         return Ridge.from_arrays("ridge", model).predict(rows, trained, first, first - 1).clip(0, 1)
 
     def likeness(self, nodes: np.ndarray) -> np.ndarray:
         """From 0 to 1. That a node is a member itself has no part in it."""
-        rows = positions(self._model["known"], nodes)
-        likeness = self._model["likeness"][rows]
+        rows = positions(self._members, nodes)
+        likeness = self._of_members[rows]
         if (rows < 0).any():
             distinct, places = np.unique(nodes[rows < 0], return_inverse=True)
-            likeness[rows < 0] = self._predict(self._model, distinct)[places]
+            likeness[rows < 0] = self._predict(distinct)[places]
         return likeness

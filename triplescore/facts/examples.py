@@ -88,7 +88,7 @@ def _false_values(
     values, count = table.values, len(entities)
     frequency = table.associations.holders / len(table.pairs)
     near_rows, near = nearby(table.task.revision.snapshot, entities, _NEARBY)
-    known = table.associations.ridge_values
+    known = table.expectations.values
     is_rare = positions(values[known], near) < 0
     near_rows, near = near_rows[is_rare], near[is_rare]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ import polars as pl
 from scipy import sparse
 from scipy.special import logit
 
+from kb import once
 from kb.arrays import owners, positions
 from kb.query import FeatureMatrix, FeatureQuery, extract
 from kb.store import Arrays
@@ -54,7 +54,9 @@ def ask(
 
 
 def _parts(answers: Answers) -> list[Part]:
-    return [without_negatives(one.matrix, column_ids(query, one.keys)) for query, one in answers]
+    return [
+        without_negatives(one.matrix, column_ids(query.name, one.keys)) for query, one in answers
+    ]
 
 
 def grow_links(answers: Answers, examples: Examples, random: np.random.Generator) -> Arrays:
@@ -84,7 +86,7 @@ def grow_links(answers: Answers, examples: Examples, random: np.random.Generator
     names = {
         int(id): (query.name, key)
         for query, one in answers
-        for id, key in zip(column_ids(query, one.keys), one.keys, strict=True)
+        for id, key in zip(column_ids(query.name, one.keys), one.keys, strict=True)
     }
     counts = [
         (*names[id], int(in_true[at]), in_false[at] / is_true.sum())
@@ -99,13 +101,13 @@ class Links:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
 
-    @cached_property
+    @once
     def _forest(self) -> Forest:
         from kb.learn import Forest
 
         return Forest.from_arrays(self._arrays)
 
-    @cached_property
+    @once
     def counts(self) -> tuple[int, dict[tuple[str, str], tuple[int, float]]]:
         """The true facts; by (query, key), how many have it, and the share of false ones."""
         if "counts" not in self._arrays:

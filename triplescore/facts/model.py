@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from datetime import datetime, timedelta
 from itertools import product
 
 import numpy as np
 from scipy.special import expit
 
-from kb import one_blas_thread, spread
+from kb import once, one_blas_thread, spread
 from kb.arrays import pieces
 from kb.io import progress
 from kb.learn import Network
 from kb.query import FeatureQuery, prepare_query
 from kb.store import Arrays
 from triplescore.evidence import Signals
+from triplescore.facts.associations import rule_signals
 from triplescore.facts.ends import End
 from triplescore.facts.examples import draw_examples
 from triplescore.facts.links import Answers, Links, ask, grow_links, named_in
@@ -35,6 +37,7 @@ _PENALTY, _SMALL_RELATION_PENALTY = 1.0, 100.0
 # With few facts, a network could learn a false one by heart. So each fold of the entities gets one
 # that has not seen it.
 _FOLDS, _LARGE_RELATION = 3, 5_000
+_MINUTES_IN = {"day": 24 * 60, "hour": 60, "minute": 1}
 _NOBODY = np.zeros(0, dtype=np.int32)
 
 
@@ -54,22 +57,43 @@ class FactModel:
         of_entities = [query for query in queries if not query.is_pair]
         self.corpora = corpora_of(task.revision) if with_text else {}
         self.table = table = Table(task, of_entities, self.corpora, held_out)
-        self.entity_end = End(task, of_entities, table.entities, "entities", held_out.tolist())
-        self.value_end = End(task, of_entities, table.values, "values", held_out.tolist())
+        unseen = task.fingerprints(held_out).tolist()
+        self.entity_end = End(task, of_entities, table.entities, "entities", unseen)
+        self.value_end = End(task, of_entities, table.values, "values", unseen)
         self.key = table.key, [query.key for query in self.pair_queries]
 
-    @cached_property
+    @once
     def is_planned(self) -> bool:
         return all(prepare_query(self.task.revision, query).plan for query in self.pair_queries)
 
-    @cached_property
+    @once
     def arrays(self) -> Arrays:
         """Asking for this trains the model, unless the store has it."""
-        return self.task.arrays("facts/model", self.key, self._train)
+        return self.task.model("facts/model", self.key, self._train)
 
-    @cached_property
+    @once
     def links(self) -> Links:
         return Links(self.arrays)
+
+    @property
+    def is_open(self) -> bool:
+        return "arrays" in vars(self)
+
+    def age_remarks(self) -> list[str]:
+        """With `keep_models`, how old the models are."""
+        if not self.task.keep_models:
+            return []
+        trained = datetime.fromtimestamp(self.arrays["trained_at"].item()).astimezone()
+        minutes = max((datetime.now().astimezone() - trained) // timedelta(minutes=1), 0)
+        count, unit = next(
+            (minutes // size, unit)
+            for unit, size in _MINUTES_IN.items()
+            if minutes >= 2 * size or size == 1
+        )
+        return [
+            f"{self.task.title}: the models are {count:,} {unit}{'s' * (count != 1)} old, from "
+            f"{trained:%Y-%m-%d %H:%M}."
+        ]
 
     def _train(self) -> Arrays:
         random = self.task.random("facts")
@@ -91,19 +115,22 @@ class FactModel:
                 )
             penalty = _PENALTY + _SMALL_RELATION_PENALTY / is_true.sum()
             offsets, folds = _offsets(signals), self._folds(examples.entities)
-            for name, weights in {
-                "missing": examples.weights,
-                "stated": examples.error_weights,
-            }.items():
-                for fold in range(self._fold_count):
-                    rows = np.flatnonzero(
-                        (weights > 0) & ((folds != fold) | (self._fold_count == 1))
-                    )
-                    if len(np.unique(is_true[rows])) == 2:
-                        known = inputs[rows], is_true[rows], weights[rows], offsets[name][rows]
-                        network = Network.fit(*known, penalty=penalty, random=random)
-                        arrays |= network.to_arrays(f"{name}{fold}")
-        return arrays
+            weights = {"missing": examples.weights, "stated": examples.error_weights}
+
+            def fit(job: tuple[str, int]) -> Arrays:
+                name, fold = job
+                is_used = (weights[name] > 0) & ((folds != fold) | (self._fold_count == 1))
+                if len(np.unique(is_true[is_used])) < 2:
+                    return {}
+                known = (part[is_used] for part in (inputs, is_true, weights[name], offsets[name]))
+                network = Network.fit(*known, penalty=penalty, random=self.task.random(*job))
+                return network.to_arrays(f"{name}{fold}")
+
+            for network in spread(
+                fit, product(weights, range(self._fold_count)), "Weighing signals"
+            ):
+                arrays |= network
+        return arrays | {"trained_at": np.array([time.time()])}
 
     @property
     def _fold_count(self) -> int:
@@ -112,7 +139,7 @@ class FactModel:
     def _folds(self, entities: np.ndarray) -> np.ndarray:
         return self.task.revision.snapshot.folds(entities, self._fold_count)
 
-    @cached_property
+    @once
     def _stating_ends(self) -> np.ndarray:
         relation, snapshot = self.task.relation, self.task.revision.snapshot
         ends = [end for iri in relation.stating for end in snapshot.edges(iri)]
@@ -135,16 +162,15 @@ class FactModel:
         rows, asking = self.table.rows(distinct), self.table.asking(entities, values, hidden)
         # By value, since look-ups of one value's counts are then close together in memory.
         order = np.argsort(values, kind="stable")
-        parts = [
-            self.table.associations.signals(
-                rows[places[some]], *(column[some] for column in asking)
-            )
-            for some in (
-                order[piece] for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4)
-            )
-        ]
+        associations, parts, holders = self.table.associations, [], np.zeros(len(values), int)
+        for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4):
+            some = order[piece]
+            cases = associations.cases(rows[places[some]], *(column[some] for column in asking))
+            parts.append(rule_signals(cases, associations.value_count))
+            holders[some] = cases.holders
         back = np.argsort(order)
         signals = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
+        signals |= self.table.expectations.signals(rows, places, asking, holders)
         for source, corpus in self.corpora.items():
             share = named_in(self.task, corpus, entities, values)
             signals |= {
@@ -206,21 +232,21 @@ class FactModel:
         evidence = np.maximum(signals["stated"], -2 * np.log(2 + known))
         return expit(evidence + np.log((1 - ERROR_RATE) / ERROR_RATE))
 
-    @cached_property
+    @once
     def stored_probabilities(self) -> np.ndarray:
         """`probability_if_stated` of each of the task's `graph_pairs`."""
 
         def check() -> Arrays:
             return {"probability": self.probability_if_stated(*self.task.graph_pairs.T)}
 
-        return self.task.arrays("facts/doubt", self.key, check)["probability"]
+        return self.task.result("facts/doubt", self.key, check)["probability"]
 
 
 def fact_model(task: Task, queries: Sequence[FeatureQuery]) -> FactModel:
     """The one that all of a task's scorers share."""
     key = tuple(query.name for query in queries)
     if key not in task.fact_models:
-        task.fact_models[key] = FactModel(task, queries)
+        task.fact_models.setdefault(key, FactModel(task, queries))
     return task.fact_models[key]
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from kb import Relation, Revision
 from kb.arrays import owners, positions, run_starts
 from kb.store import Arrays, Scope, matrix_arrays, matrix_from
-from triplescore.candidates import pair_keys
+from triplescore.candidates import pair_keys, pairs_of
 from triplescore.facts.ends import draw_outsiders
 from triplescore.facts.model import FactModel
 from triplescore.facts.nearby import nearby
@@ -43,8 +43,7 @@ def suggest_for(model: FactModel, entities: np.ndarray) -> Arrays:
             else _guesses(model, some, each)
         )
         keys.append(pair_keys(some[:, None], values).ravel())
-    new = np.setdiff1d(np.concatenate(keys), task.graph_keys)
-    entities, values = (new >> 32).astype(np.int32), new.astype(np.int32)
+    entities, values = pairs_of(np.setdiff1d(np.concatenate(keys), task.graph_keys))
     probabilities = model.probability(entities, values)
     best = np.argsort(-probabilities, kind="stable")[:_KEPT]
     return {
@@ -55,9 +54,8 @@ def suggest_for(model: FactModel, entities: np.ndarray) -> Arrays:
 
 
 def _guesses(model: FactModel, entities: np.ndarray, count: int) -> np.ndarray:
-    associations = model.table.associations
-    chances = model.table.chances(entities)
-    return model.table.values[associations.ridge_values[np.argsort(-chances, axis=1)[:, :count]]]
+    expectations, chances = model.table.expectations, model.table.chances(entities)
+    return model.table.values[expectations.values[np.argsort(-chances, axis=1)[:, :count]]]
 
 
 def suggest_for_all(model: FactModel) -> Arrays:
@@ -65,7 +63,9 @@ def suggest_for_all(model: FactModel) -> Arrays:
     task = model.task
 
     def search() -> Arrays:
-        others, _ = draw_outsiders(task, task.graph_entities, _OUTSIDERS, "outsiders")
+        others, _ = draw_outsiders(
+            task, task.graph_entities, _OUTSIDERS, "outsiders", anywhere=True
+        )
         alike = others[model.entity_end.likeness(others) >= _LEAST_LIKENESS]
         return suggest_for(model, np.union1d(task.graph_entities, alike))
 

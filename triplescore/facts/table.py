@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from kb import once, one_blas_thread
 from kb.arrays import owners, positions, spans
 from kb.query import FeatureQuery, extract
 from kb.store import Arrays, matrix_arrays, matrix_from
 from kb.text import Corpus
+from triplescore.candidates import pair_keys
 from triplescore.facts.associations import Associations, count_associations
+from triplescore.facts.expectations import RIDGE_ROWS, Expectations, fit_expectations
 from triplescore.facts.traits import Traits
 from triplescore.task import Task
 
@@ -31,28 +34,44 @@ class Table:
         self.entities, self.values = np.unique(self.pairs[:, 0]), np.unique(self.pairs[:, 1])
         self._extract = partial(extract, task.revision, judging=task.relation)
         self.traits = Traits(queries, self._extract, corpora)
-        self.key = [query.key for query in queries], list(corpora), held_out.tolist()
+        self.key = (
+            [query.key for query in queries],
+            list(corpora),
+            task.fingerprints(held_out).tolist(),
+        )
 
-    @cached_property
+    @once
     def arrays(self) -> Arrays:
         def learn() -> Arrays:
             vocabulary, traits = self.traits.learn(
                 self.entities, partial(self._extract, min_rows=2)
             )
-            rows, lots = (
-                self._with_values(self.entities, traits),
-                self.task.lots(self.entities, "ridge"),
-            )
-            counted = count_associations(rows, len(self.values), lots)
-            return vocabulary | counted | matrix_arrays("rows", rows)
+            rows = self._with_values(self.entities, traits)
+            ids = np.append(self.task.fingerprints(self.values), self.traits.column_ids(vocabulary))
+            counted = count_associations(rows, len(self.values))
+            return vocabulary | counted | matrix_arrays("rows", rows) | {"column_ids": ids}
 
-        return self.task.arrays("facts/table", self.key, learn)
+        return self.task.result("facts/table", self.key, learn)
 
-    @cached_property
+    @once
     def associations(self) -> Associations:
         return Associations(self.arrays)
 
-    @cached_property
+    @once
+    def expectations(self) -> Expectations:
+        ids, entities = self.arrays["column_ids"], self.task.fingerprints(self.entities)
+
+        def train() -> Arrays:
+            rows = positions(self.entities, self.task.sample(self.entities, RIDGE_ROWS, "ridge"))
+            with one_blas_thread():
+                return fit_expectations(
+                    self._rows[rows], entities[rows], self.arrays["uses"], ids, len(self.values)
+                )
+
+        model = self.task.model("facts/ridge", self.key, train)
+        return Expectations(model, entities, ids, len(self.values))
+
+    @once
     def _rows(self) -> sparse.csr_array:
         return matrix_from("rows", self.arrays)
 
@@ -89,12 +108,12 @@ class Table:
         return slice(end - sizes[source], end)
 
     def chances(self, entities: np.ndarray) -> np.ndarray:
-        return self.associations.chances(self.rows(entities), positions(self.entities, entities))
+        return self.expectations.chances(self.rows(entities), positions(self.entities, entities))
 
     def asking(
         self, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Nodes as `Associations` takes them: (trained, values, hidden)."""
-        is_held = positions(self.task.graph_keys, entities.astype(np.int64) << 32 | hidden) >= 0
+        is_held = positions(self.task.graph_keys, pair_keys(entities, hidden)) >= 0
         hidden = np.where(is_held, positions(self.values, hidden), -1)
         return positions(self.entities, entities), positions(self.values, values), hidden

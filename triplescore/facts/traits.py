@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from kb import Revision
-from kb.arrays import owners, positions
+from kb.arrays import owners, positions, scrambled
 from kb.query import FeatureMatrix, FeatureQuery
 from kb.store import Arrays
 from kb.text import Corpus, corpus_of, description_corpus
@@ -74,12 +74,22 @@ class Traits:
         parts = self._answers(entities, self._extract)
         return self._traits(vocabulary, lined_up(parts, vocabulary["ids"], len(entities)), entities)
 
+    def column_ids(self, vocabulary: Arrays) -> np.ndarray:
+        """For each column a number that means the same trait in any vocabulary."""
+        ids, cuts = vocabulary["ids"], vocabulary["cuts"].view(np.int32).astype(np.int64)
+        tests = scrambled(ids[vocabulary["tested"]] + scrambled(2 * cuts + vocabulary["above"]) + 1)
+        words = (
+            column_ids(source, corpus.spell(vocabulary[source]))
+            for source, corpus in self._corpora.items()
+        )
+        return np.concatenate([ids, tests, *words])
+
     def named(self, vocabulary: Arrays, entity: int, columns: np.ndarray) -> list[Trait]:
         """What some of an entity's own columns stand for."""
         ids, tested, known = vocabulary["ids"], vocabulary["tested"], {}
         for query in self._queries:
             keys = self._extract(query, np.array([entity])).keys
-            places = positions(ids, column_ids(query, keys)).tolist()
+            places = positions(ids, column_ids(query.name, keys)).tolist()
             known.update({at: Trait(query, key) for at, key in zip(places, keys, strict=True)})
 
         def name(column: int) -> Trait:
@@ -102,7 +112,7 @@ class Traits:
 
     def _answers(self, entities: np.ndarray, extract: Extract) -> list[Part]:
         found = ((query, extract(query, entities)) for query in self._queries)
-        return [(answers.matrix, column_ids(query, answers.keys)) for query, answers in found]
+        return [(answers.matrix, column_ids(query.name, answers.keys)) for query, answers in found]
 
     def _traits(
         self, vocabulary: Arrays, numbers: sparse.csr_array, entities: np.ndarray

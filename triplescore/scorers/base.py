@@ -5,13 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from kb import InputError, one_blas_thread, spread
+from kb import InputError, once, one_blas_thread, spread
 from kb.query import FeatureQuery, PathExample
 from kb.store import Arrays, Scope
 from kb.text import Corpus, corpus_of
@@ -74,6 +73,8 @@ class Scorer(ABC):
     """Whether it answers even for an entity about which nothing is known."""
     is_costly: ClassVar[bool] = False
     """Whether it observes only the pairs that are asked about, not all stored ones."""
+    starts_first: ClassVar[bool] = False
+    """Whether it takes so long that the others are best trained beside it."""
     fallbacks: ClassVar[tuple[str, ...]] = ()
     """Its signals that count only as far as no description tells the entity's types apart."""
     speaks_first: ClassVar[bool] = False
@@ -112,7 +113,7 @@ class Scorer(ABC):
     def title(self) -> str:
         return self.name.replace("_", " ").replace("mle", "MLE")
 
-    @cached_property
+    @once
     def corpus(self) -> Corpus:
         """The text that the scorer reads, if it reads any."""
         return corpus_of(self.task.revision)
@@ -125,10 +126,18 @@ class Scorer(ABC):
     def kept(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
         return self.task.arrays(f"{self.name}/{name}", self.key, compute, self.scope)
 
-    @cached_property
+    def result(self, name: str, compute: Callable[[], Arrays]) -> Arrays:
+        """Like `kept`, for arrays with no node numbers in them. See `Task.result`."""
+        return self.task.result(f"{self.name}/{name}", self.key, compute, self.scope)
+
+    def trained(self, name: str, train: Callable[[], Arrays]) -> Arrays:
+        """Like `result`, for a model that can be applied to later data. See `Task.model`."""
+        return self.task.model(f"{self.name}/{name}", self.key, train, self.scope)
+
+    @once
     def stored(self) -> Observations:
         """`observe` of the stored pairs."""
-        return self.kept("stored", lambda: self.observe(self.task.stored))
+        return self.result("stored", lambda: self.observe(self.task.stored))
 
     def vote(self, raw: np.ndarray, candidates: Candidates) -> np.ndarray:
         """Main values as scores of 0-7, by the mapping that the relation's profile chooses."""

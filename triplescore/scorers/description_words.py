@@ -50,7 +50,7 @@ class DescriptionWords(TraitScorer):
     ) -> np.ndarray:
         """Some types are easier to tell than others, so each is set against its other holders."""
         stored = self.task.stored
-        known = self.kept(
+        known = self.result(
             f"{name}-stored", lambda: {"chance": self.regress(name, rows_of, stored, penalty)}
         )["chance"]
         found = known if candidates is stored else self.regress(name, rows_of, candidates, penalty)
@@ -70,7 +70,10 @@ class DescriptionWords(TraitScorer):
         rows, _, columns, weights = (
             c.to_numpy() for c in found.unique(["index", "column"], keep="first")
         )
-        return sparse.csr_array((weights, (rows, columns)), (len(entities), corpus.counts.shape[1]))
+        words = sparse.csr_array(
+            (weights, (rows, columns)), (len(entities), corpus.counts.shape[1])
+        )
+        return words[:, self.facts.table.arrays[self.source]]
 
     def signals(self, observed: Observations, candidates: Candidates) -> Signals:
         own = {name: observed[name] for name in ("by_description", "by_first_sentence")}

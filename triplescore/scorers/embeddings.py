@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
+from kb import once
 from kb.arrays import positions
 from kb.store import Arrays, Scope
 from triplescore.candidates import Candidates, pair_keys
@@ -31,7 +31,7 @@ class Embeddings(Scorer):
     def is_wanted(self) -> bool:
         return bool(self.embeddings)
 
-    @cached_property
+    @once
     def _model(self) -> SentenceModel:
         folder = self.embeddings if isinstance(self.embeddings, Path) else None
         return SentenceModel(folder, self.task.revision.language)
@@ -40,7 +40,7 @@ class Embeddings(Scorer):
     def key(self) -> object:
         return self._model.key
 
-    @cached_property
+    @once
     def _centres(self) -> Arrays:
         def find() -> Arrays:
             names, stored, random = (

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from kb import once
 from kb.query import PathExample
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations, Signals
@@ -23,9 +23,10 @@ class Facts(Scorer):
     position = 6
     gist = "All in all, what the store knows of {name} suits"
     always_answers = True
+    starts_first = True
     fallbacks = ("stated", "stated_lead", "by_other_types")
 
-    @cached_property
+    @once
     def model(self) -> FactModel:
         return fact_model(self.task, self.queries)
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 from scipy.special import logit
 
+from kb import once
 from kb.store import Arrays, Scope
 from kb.text import split_words
 from triplescore.candidates import Candidates, pair_keys
@@ -50,11 +50,11 @@ class Naming(Scorer):
     def key(self) -> object:
         return lexicon_key()
 
-    @cached_property
+    @once
     def _of_stored(self) -> Observations:
-        return self.kept("mentions", lambda: self._mentions(self.task.stored))
+        return self.result("mentions", lambda: self._mentions(self.task.stored))
 
-    @cached_property
+    @once
     def _means(self) -> list[TypeMeans]:
         # Only where an entity has several types does naming one show that it matters.
         found, sole = self._of_stored, np.where(self.task.is_sole, np.nan, 0)
@@ -86,11 +86,11 @@ class Naming(Scorer):
     def answers(self, observed: Observations) -> np.ndarray:
         return super().answers(observed) | ~np.isnan(observed["in_qualifier"])
 
-    @cached_property
+    @once
     def _in_stored(self) -> pl.DataFrame:
         return find_mentions(self.task, self.task.stored)
 
-    @cached_property
+    @once
     def _learned(self) -> Arrays:
         return self.kept(
             "learned", lambda: learn_triggers(self.task, self._in_stored.filter(_NAMES_IT))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from kb import once
 from kb.arrays import positions
 from kb.io import notify
 from kb.store import Arrays, Kind, Scope
@@ -37,7 +37,7 @@ class Opinions(Scorer):
     def is_wanted(self) -> bool:
         return bool(self.key)
 
-    @cached_property
+    @once
     def given(self) -> Arrays:
         """Sorted `keys` of pairs, and the mean of the `scores` on each."""
 
@@ -61,6 +61,10 @@ class Opinions(Scorer):
             return {name: means[name].to_numpy() for name in means.columns}
 
         return self.kept("given", resolve)
+
+    @once
+    def stored(self) -> Observations:
+        return self.observe(self.task.stored)
 
     def observe(self, candidates: Candidates) -> Observations:
         rows = positions(self.given["keys"], pair_keys(candidates.entities, candidates.types))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kb import cores, spread
+from kb import cores, once, spread
 from kb.arrays import positions
 from kb.io import progress
 from kb.query import FeatureMatrix, describe, extract, find_path_examples
@@ -50,17 +49,17 @@ class PathRanking(Scorer):
 
     def _parts(self, paths: list[FeatureMatrix]) -> list[Part]:
         own = zip(self.queries, paths, strict=True)
-        return [(found.matrix, column_ids(query, found.keys)) for query, found in own]
+        return [(found.matrix, column_ids(query.name, found.keys)) for query, found in own]
 
     def features(self, entities: np.ndarray, types: np.ndarray, hidden: np.ndarray) -> list[Part]:
         return self._parts(self._paths(entities, types, hidden))
 
-    @cached_property
+    @once
     def model(self) -> Arrays:
         with progress(f"{self.task.relation.name}: path forest"):
             return self.kept("model", self._train)
 
-    @cached_property
+    @once
     def _forest(self) -> Forest:
         from kb.learn import Forest
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from kb import one_blas_thread
-from kb.arrays import owners, positions
+from kb import once, one_blas_thread
+from kb.arrays import moved_columns, owners, places_in, positions
 from kb.learn import fit_targets
 from kb.store import Arrays
 from triplescore.candidates import Candidates, pair_keys
@@ -45,7 +44,7 @@ class TraitScorer(Scorer):
     source: ClassVar[str]
     compares_types = True
 
-    @cached_property
+    @once
     def facts(self) -> FactModel:
         return fact_model(self.task, self.queries)
 
@@ -65,31 +64,36 @@ class TraitScorer(Scorer):
     ) -> np.ndarray:
         """The chance of each type from these rows alone, by a model that never saw the entity."""
         task, table = self.task, self.facts.table
-
-        def scaled(rows: sparse.csr_array, model: Arrays) -> sparse.csr_array:
-            rows = rows[:, model["columns"]] * model["rarity"]
-            lengths = np.sqrt(rows.multiply(rows).sum(axis=1))[:, None]
-            parts = rows * (_ROW_LENGTH / np.maximum(lengths, 1e-6)), (lengths > 0) * _INTERCEPT
-            return sparse.hstack(parts, "csr", np.float32)
+        ids = table.arrays["column_ids"][table.columns_of(self.source)]
 
         def train() -> Arrays:
-            entities = self._sample(name)
+            entities = task.sample(table.entities, _TRAINING_ENTITIES, name)
+            entities = entities[task.fingerprints(entities).argsort()]
             rows = rows_of(entities)
             uses = np.bincount(rows.indices, minlength=rows.shape[1])
             columns = np.argsort(-uses, kind="stable")[:_COLUMNS]
             columns = np.sort(columns[uses[columns] >= 2])
             rarity = np.log(np.count_nonzero(np.diff(rows.indptr)) / uses[columns] + 0.1)
-            model = {"entities": entities, "columns": columns, "rarity": rarity}
             held = table.rows(entities)[:, : len(table.values)]
             with one_blas_thread():
-                weights, leverages = fit_targets(scaled(rows, model), held, penalty)
-            return model | {"weights": weights, "leverages": leverages}
+                weights, leverages = fit_targets(_scaled(rows[:, columns], rarity), held, penalty)
+            return {
+                "entities": task.fingerprints(entities),
+                "values": task.fingerprints(table.values),
+                "columns": ids[columns],
+                "rarity": rarity,
+                "weights": weights,
+                "leverages": leverages,
+            }
 
         if name not in self._models:
-            self._models[name] = self.kept(name, train)
+            model = self.trained(name, train)
+            self._models[name] = model | {"places": places_in(model["columns"], ids)}
         model = self._models[name]
         entities, places = np.unique(candidates.entities, return_inverse=True)
-        rows, types = scaled(rows_of(entities), model), positions(table.values, candidates.types)
+        rows = moved_columns(rows_of(entities), model["places"], len(model["columns"]))
+        rows = _scaled(rows, model["rarity"])
+        types = places_in(model["values"], task.fingerprints(candidates.types))
         found = np.zeros(len(candidates))
         for start in range(0, len(found), _PAIRS_AT_ONCE):
             part = slice(start, start + _PAIRS_AT_ONCE)
@@ -98,17 +102,15 @@ class TraitScorer(Scorer):
             cells = own.data * model["weights"][own.indices, types[part][pair_of]]
             found[part] = np.bincount(pair_of, cells, own.shape[0]) * (types[part] >= 0)
         leverage = np.append(model["leverages"], 0)[
-            positions(model["entities"], candidates.entities)
+            positions(model["entities"], task.fingerprints(candidates.entities))
         ]
         is_held = positions(task.graph_keys, pair_keys(candidates.entities, candidates.types)) >= 0
+        is_held &= types >= 0
         return np.where(
             np.diff(rows.indptr)[places] > 0, (found - leverage * is_held) / (1 - leverage), np.nan
         )
 
-    def _sample(self, name: str) -> np.ndarray:
-        return self.task.sample(self.facts.table.entities, _TRAINING_ENTITIES, name)
-
-    @cached_property
+    @once
     def _models(self) -> dict[str, Arrays]:
         return {}
 
@@ -133,7 +135,7 @@ class TraitScorer(Scorer):
             np.maximum(cautious_weight(agreeing, others, usual[row]), 0),
         )
 
-    @cached_property
+    @once
     def _usual(self) -> np.ndarray:
         """The share of each value, and last of any other, among entities with such traits."""
 
@@ -143,7 +145,7 @@ class TraitScorer(Scorer):
             held = table.rows(table.entities[has])[:, : len(table.values)].sum(axis=0)
             return {"usual": (np.append(held, 0) + 0.5) / (has.sum() + 1)}
 
-        return self.kept("usual", count)["usual"]
+        return self.result("usual", count)["usual"]
 
     def shares(self, candidates: Candidates) -> np.ndarray:
         """Each type's share, if each trait is dealt among its entity's types as it points."""
@@ -182,3 +184,14 @@ class TraitScorer(Scorer):
             pointer = Pointer(trait, int(agreeing[at]), int(others[at]), float(weights[at]))
             found.setdefault(trait._replace(test=None), pointer)
         return list(found.values())[:count]
+
+
+def _scaled(rows: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
+    """Weighted by rarity, brought to one length, and with a column for the intercept."""
+    row_of, values = owners(np.diff(rows.indptr)), rows.data * rarity[rows.indices]
+    lengths = np.sqrt(np.bincount(row_of, values**2, rows.shape[0]))
+    values = (values * (_ROW_LENGTH / np.maximum(lengths, 1e-6))[row_of]).astype(np.float32)
+    intercepts = sparse.csr_array((lengths[:, None] > 0) * np.float32(_INTERCEPT))
+    return sparse.hstack(
+        [sparse.csr_array((values, rows.indices, rows.indptr), rows.shape), intercepts]
+    )

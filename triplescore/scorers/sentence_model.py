@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kb import InputError, spread
+from kb import InputError, once, spread
 
 HUB_MODEL = "Xenova/all-MiniLM-L6-v2"
 _NEEDS_EXTRA = "Embeddings need an extra: pip install '.[embeddings]'."
@@ -50,7 +49,7 @@ class SentenceModel:
             raise InputError.at(self._folder, None, problem)
         return found
 
-    @cached_property
+    @once
     def _runtime(self) -> tuple[Any, Any]:
         try:
             import onnxruntime

@@ -6,9 +6,12 @@ With so few topics it sees fields, not types: a rapper's text is close to "recor
 from __future__ import annotations
 
 import numpy as np
+import polars as pl
 
-from kb.arrays import positions
-from kb.store import Scope
+from kb import once, one_blas_thread
+from kb.arrays import moved_columns
+from kb.io import digest, digest_of_arrays
+from kb.store import Arrays
 from kb.text import Corpus, description_corpus
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations, Signals
@@ -32,12 +35,10 @@ class Topics(Scorer):
         return lexicon_key()
 
     def observe(self, candidates: Candidates) -> Observations:
-        described = self._similarity(
-            description_corpus(self.task.revision), Scope.GRAPH, candidates
-        )
+        described = description_corpus(self.task.revision)
         return {
-            self.name: described,
-            "text_topic": self._similarity(self.corpus, Scope.CORPUS, candidates),
+            self.name: self._similarity("descriptions", described, candidates),
+            "text_topic": self._similarity("texts", self.corpus, candidates),
         }
 
     def signals(self, observed: Observations, candidates: Candidates) -> Signals:
@@ -47,26 +48,57 @@ class Topics(Scorer):
     def answers(self, observed: Observations) -> np.ndarray:
         return super().answers(observed) | ~np.isnan(observed["text_topic"])
 
-    def _similarity(self, corpus: Corpus, scope: Scope, candidates: Candidates) -> np.ndarray:
+    @once
+    def _models(self) -> dict[str, Arrays]:
+        return {}
+
+    def _model(self, name: str, corpus: Corpus) -> Arrays:
+        """With the `places` of the corpus's columns among its words."""
         task = self.task
+
+        def fit() -> Arrays:
+            with one_blas_thread():
+                return _fit_topics(corpus, task.sample(corpus.entities, _TOPIC_TEXTS, "topics"))
+
+        def basis() -> str:
+            return digest(corpus.basis, digest_of_arrays(task.fingerprints(corpus.entities)))
+
+        def shared() -> Arrays:
+            """They depend on the text alone, so one fit serves all relations and most changes."""
+            key = MODEL_VERSION, task.seed
+            return task.revision.cache.arrays(self.scope, f"topics-of-{name}", key, fit, basis)
+
+        if name not in self._models:
+            model = self.trained(name, shared)
+            spelt = pl.Series(model["spellings"].tobytes().decode().split("\n"))
+            columns, places = (
+                corpus.columns_of(spelt),
+                np.full(corpus.counts.shape[1], -1, np.int32),
+            )
+            places[columns[columns >= 0]] = np.flatnonzero(columns >= 0)
+            self._models[name] = model | {"places": places}
+        return self._models[name]
+
+    def _similarity(self, name: str, corpus: Corpus, candidates: Candidates) -> np.ndarray:
         similarity = np.full(len(candidates), np.nan)
-        rows, by_type = corpus.rows(candidates.entities), candidates.by_type()
-        if (rows < 0).all():
+        rows = corpus.rows(candidates.entities)
+        if not len(known := np.flatnonzero(rows >= 0)):
             return similarity
-        key = MODEL_VERSION, task.seed
-        model = task.revision.cache.arrays(
-            scope, "topics", key, lambda: _fit_topics(corpus, task.lots(corpus.entities, "topics"))
-        )
-        labels = task.revision.names.labels([type for type, _ in by_type])
+        model = self._model(name, corpus)
+        types, of_type = np.unique(candidates.types[known], return_inverse=True)
+        labels = self.task.revision.names.labels(types)
         names = [[t.phrase for t in triggers_of(label) if t.kind == "name"] for label in labels]
-        for (_, own), columns in zip(
-            by_type, words.columns_of(corpus, names, whole=False), strict=True
-        ):
-            known = positions(model["columns"], columns)
-            if (known >= 0).any():
-                own = own[rows[own] >= 0]
-                direction = _unit_rows(model["words"][known[known >= 0]].sum(axis=0))
-                similarity[own] = (model["texts"][rows[own]] * direction).sum(axis=1)
+        directions = np.full((len(types), model["basis"].shape[1]), np.nan, np.float32)
+        for at, columns in enumerate(words.columns_of(corpus, names, whole=False)):
+            if (places := model["places"][columns]).max(initial=-1) >= 0:
+                directions[at] = _unit_rows(model["words"][places[places >= 0]].sum(axis=0))
+        rows, of_text = np.unique(rows[known], return_inverse=True)
+        texts = np.empty((len(rows), directions.shape[1]), np.float32)
+        for block, counts in words.blocks(corpus, rows):
+            counts = moved_columns(counts, model["places"], len(model["idf"]))
+            weighted = words.tf_idf(counts, model["idf"], damped=True)
+            texts[block] = _unit_rows(_unit_rows(weighted @ model["basis"]) - model["centre"])
+        similarity[known] = np.einsum("ij,ij->i", texts[of_text], directions[of_type])
         return similarity
 
 
@@ -75,23 +107,23 @@ def _unit_rows(vectors: np.ndarray) -> np.ndarray:
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
 
 
-def _fit_topics(corpus: Corpus, lots: np.ndarray) -> dict[str, np.ndarray]:
+def _fit_topics(corpus: Corpus, entities: np.ndarray) -> Arrays:
     """Latent semantic analysis. A word's vector is the sum of those of the texts that use it."""
     from sklearn.utils.extmath import randomized_svd
 
-    everyone = np.arange(len(corpus.entities))
-    sample = corpus.counts[np.sort(np.argsort(lots, kind="stable")[:_TOPIC_TEXTS])]
+    sample = corpus.counts[corpus.rows(entities)]
     frequency = np.bincount(sample.indices, minlength=sample.shape[1])
     columns = words.most_frequent(frequency, _TOPIC_WORDS)
-    idf = words.smooth_idf(frequency[columns], sample.shape[0])
-    weighted = words.tf_idf(sample[:, columns], idf, damped=True).astype(np.float32)
+    idf = words.smooth_idf(frequency[columns], sample.shape[0]).astype(np.float32)
+    weighted = words.tf_idf(sample[:, columns].astype(np.float32), idf, damped=True)
     del sample
     basis = randomized_svd(weighted, min(TOPICS, *weighted.shape), n_iter=3, random_state=0)[2].T
-    centre = _unit_rows(weighted @ basis).mean(axis=0)
-    texts = np.zeros((len(everyone), basis.shape[1]), dtype=np.float32)
-    word_vectors = np.zeros_like(basis)
-    for block, counts in words.blocks(corpus, everyone):
-        weighted = words.tf_idf(counts[:, columns], idf, damped=True).astype(np.float32)
-        texts[block] = _unit_rows(_unit_rows(weighted @ basis) - centre)
-        word_vectors += weighted.T @ texts[block]
-    return {"columns": columns, "texts": texts, "words": word_vectors}
+    texts = _unit_rows(weighted @ basis)
+    centre = texts.mean(axis=0)
+    return {
+        "spellings": np.frombuffer("\n".join(corpus.spell(columns)).encode(), np.uint8),
+        "idf": idf,
+        "basis": np.ascontiguousarray(basis),
+        "centre": centre,
+        "words": weighted.T @ _unit_rows(texts - centre),
+    }

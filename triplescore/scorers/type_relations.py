@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from kb import once
 from kb.arrays import positions
 from kb.store import Arrays, Scope
 from triplescore.candidates import Candidates, pair_keys
@@ -26,7 +26,7 @@ class TypeRelations(Scorer):
     compares_types = True
     fallbacks = ("affinity", "holders", "label_length")
 
-    @cached_property
+    @once
     def _counts(self) -> Arrays:
         def count() -> Arrays:
             stored, types = self.task.stored, self.task.types
@@ -39,7 +39,7 @@ class TypeRelations(Scorer):
 
         return self.kept("counts", count)
 
-    @cached_property
+    @once
     def _sizes(self) -> TypeMeans:
         stored = self.task.stored
         return TypeMeans(self.task, np.log(stored.sizes[stored.groups]))

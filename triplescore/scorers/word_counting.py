@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
+from kb import once
 from kb.store import Arrays
 from triplescore.scorers import words
 from triplescore.scorers.base import PerTypeScorer
@@ -20,7 +19,7 @@ class WordCounting(PerTypeScorer):
     methods = ("bokchoy",)
     position = 2
 
-    @cached_property
+    @once
     def _idf(self) -> np.ndarray:
         return words.corpus_statistics(self.task)["idf"]
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
-from kb import spread
+from kb import once, spread
 from kb.arrays import positions
 from kb.store import Arrays
 from triplescore.candidates import Candidates
@@ -27,7 +25,7 @@ class WordMLE(Scorer):
     methods = ("bokchoy",)
     position = 3
 
-    @cached_property
+    @once
     def model(self) -> Arrays:
         return self.kept("model", self._train)
 
@@ -54,7 +52,7 @@ class WordMLE(Scorer):
         }
 
     def _score_groups(self, candidates: Candidates) -> np.ndarray:
-        from triplescore.scorers.mixture import estimate_mixtures
+        from kb.learn import estimate_mixtures
 
         model, corpus = self.model, self.corpus
         rows = corpus.rows(candidates.entities[candidates.starts[:-1]])

@@ -63,8 +63,9 @@ def corpus_statistics(task: Task) -> Arrays:
 def tf_idf(counts: sparse.csr_array, idf: np.ndarray, *, damped: bool = False) -> sparse.csr_array:
     """Rows of unit length, as scikit-learn's TfidfTransformer makes them."""
     values = (1 + np.log(counts.data) if damped else counts.data) * idf[counts.indices]
-    row_of = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    values /= np.sqrt(np.bincount(row_of, values**2))[row_of]
+    sizes = np.diff(counts.indptr)
+    squares = np.add.reduceat(values**2, counts.indptr[:-1][sizes > 0])
+    values /= np.repeat(np.sqrt(squares), sizes[sizes > 0])
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 

@@ -13,6 +13,7 @@ _ROWS_ON_A_TERMINAL = 30
 
 
 def check(
+    context: typer.Context,
     file: Annotated[
         Path | None,
         typer.Argument(help="Rows of entity, relation and value. Default: stored facts."),
@@ -26,18 +27,17 @@ def check(
     seed: options.Seed = 0,
     queries: options.Queries = None,
     allow_slow: options.AllowSlow = False,
+    keep_models: options.KeepModels = False,
     store: options.Store = None,
 ) -> None:
     """Say how likely the facts in a file are, or list stored facts, the most doubtful first."""
     import polars as pl
 
     from kb.io import read_edges
-    from triplescore import FactChecker
 
     format = choose_format(format, output)
-    checker = FactChecker(
-        options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow
-    )
+    base = options.open_base(store)
+    checker = options.open_checker(context, base, seed, queries, allow_slow, keep_models)
     if file is None:
         is_cut = limit is None and format == "table"
         shown = _ROWS_ON_A_TERMINAL if is_cut else limit or None

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kb.io import notify
 from triplescore.cli import options
 from triplescore.cli.output import choose_format, printable
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def explain(
+    context: typer.Context,
     entity: Annotated[str, typer.Argument(help="A name, id or IRI.")],
     value: Annotated[str, typer.Argument(help="A type or any other node, likewise.")],
     relation: options.Relation = None,
@@ -29,11 +31,12 @@ def explain(
     seed: options.Seed = 0,
     queries: options.Queries = None,
     allow_slow: options.AllowSlow = False,
+    keep_models: options.KeepModels = False,
     embeddings: options.Embeddings = None,
     store: options.Store = None,
 ) -> None:
     """Say why a pair has its score, or why a fact is likely or not."""
-    from triplescore import FactChecker, TripleScorer
+    from triplescore import TripleScorer
     from triplescore.batch import is_scored, relation_of_value
 
     format = choose_format(format, None, ("text", "json"))
@@ -42,10 +45,13 @@ def explain(
     why: Explanation | FactExplanation
     if rule is None and not fact and (method != "best" or is_scored(base, relation)):
         settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
-        why = TripleScorer(base, relation, **settings).explain(entity, value)
+        scorer = TripleScorer(base, relation, keep_models=keep_models, **settings)
+        why = scorer.explain(entity, value)
+        for remark in scorer.method_.remarks() if keep_models else ():
+            notify(remark)
         text = why.details() if details else str(why)
     else:
-        checker = FactChecker(base, seed=seed, queries=queries or (), allow_slow=allow_slow)
+        checker = options.open_checker(context, base, seed, queries, allow_slow, keep_models)
         why = checker.explain(entity, relation, value)
         text = why.rule_query(rule).rstrip() if rule else str(why)
     if format == "json" and not rule:

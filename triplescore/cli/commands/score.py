@@ -50,6 +50,7 @@ def score(
     seed: options.Seed = 0,
     queries: options.Queries = None,
     allow_slow: options.AllowSlow = False,
+    keep_models: options.KeepModels = False,
     embeddings: options.Embeddings = None,
     scheduler: options.Scheduler = None,
     store: options.Store = None,
@@ -63,6 +64,7 @@ def score(
     context.with_resource(on_cluster(scheduler))
     base = options.open_base(store)
     settings = options.scorer_options(method, seed, queries, allow_slow, embeddings)
+    settings["keep_models"] = keep_models
     paths = [*(files or []), *(inputs or [])]
     if paths and (entity or type or save or unsure):
         raise InputError(

@@ -9,6 +9,7 @@ from triplescore.cli.output import choose_format
 
 
 def suggest(
+    context: typer.Context,
     entity: Annotated[str | None, typer.Option(help="Only facts about this entity.")] = None,
     relation: options.Relation = None,
     limit: Annotated[
@@ -20,15 +21,14 @@ def suggest(
     seed: options.Seed = 0,
     queries: options.Queries = None,
     allow_slow: options.AllowSlow = False,
+    keep_models: options.KeepModels = False,
     store: options.Store = None,
 ) -> None:
     """List facts that the graph lacks, the likeliest first."""
-    from triplescore import FactChecker
 
     format = choose_format(format, output)
-    checker = FactChecker(
-        options.open_base(store), seed=seed, queries=queries or (), allow_slow=allow_slow
-    )
+    base = options.open_base(store)
+    checker = options.open_checker(context, base, seed, queries, allow_slow, keep_models)
     facts = checker.suggest(entity, relation, limit=limit or None, ids=ids)
     write_facts(facts, output, format)
     if facts.is_empty():
