@@ -24,6 +24,8 @@ _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 # The limit is the whole process's, so it lasts until the last thread that wants it is done.
 _blas_guard, _blas_users = Lock(), 0
 _blas_limit: Any = None
+# threadpoolctl heeds only the thread that set a limit, so one thread sets and lifts them all.
+_blas_keeper = ThreadPoolExecutor(1)
 
 
 class once(cached_property[Result]):
@@ -97,16 +99,16 @@ def one_blas_thread() -> Iterator[None]:
     from threadpoolctl import threadpool_limits
 
     with _blas_guard:
+        if not _blas_users:
+            _blas_limit = _blas_keeper.submit(threadpool_limits, 1, "blas").result()
         _blas_users += 1
-        if _blas_users == 1:
-            _blas_limit = threadpool_limits(1, "blas")
     try:
         yield
     finally:
         with _blas_guard:
             _blas_users -= 1
             if not _blas_users:
-                _blas_limit.restore_original_limits()
+                _blas_keeper.submit(_blas_limit.restore_original_limits).result()
 
 
 def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:

@@ -31,7 +31,8 @@ def test_killed_training_resumes_from_the_finished_models(trained, untrained, ki
     finished = []
     for folder in killed_copies(TRAIN, untrained.path.parent, times=10):
         seals = {
-            path: path.stat().st_ino for path in folder.glob("store/cache/*/models-*/**/seal.json")
+            path: path.stat().st_ino
+            for path in folder.glob("store/cache/*/relation-*/**/seal.json")
         }
         base = KnowledgeBase(folder / "store")
         assert TripleScorer(base, "nationality", method="bokchoy").scores().equals(expected)

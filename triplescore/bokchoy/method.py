@@ -64,7 +64,7 @@ class Bokchoy(Method[Weights]):
 
     def complete(self, evidence: Evidence) -> Evidence:
         task, candidates, is_new = self.task, evidence.candidates, ~evidence.is_stored
-        stored = task.arrays(
+        stored = task.result(
             "bokchoy/triggers", lexicon_key(), lambda: self._triggers(task.stored), Scope.GRAPH
         )
         rows = positions(task.stored_keys, pair_keys(candidates.entities, candidates.types))
@@ -140,8 +140,10 @@ class Bokchoy(Method[Weights]):
     def trigger_words_alone(self, evidence: Evidence) -> np.ndarray:
         """5 if named in the first sentence, 2 if not named, else 3 or 4 by a fair coin."""
         candidates, clues = evidence.candidates, evidence.observed
-        pairs = zip(candidates.entities.tolist(), candidates.types.tolist(), strict=True)
-        coins = np.array([self.task.random("coin", pair).integers(3, 5) for pair in pairs])
+        lots = self.task.lots(candidates.entities, "coin") + self.task.lots(
+            candidates.types, "side"
+        )
+        coins = 3 + (lots % 1 < 0.5)
         unnamed = clues["described"] & ~clues["in_description"]
         return np.where(
             clues["in_first_sentence"], NAMED_FIRST_FLOOR, np.where(unnamed, UNNAMED_CEILING, coins)

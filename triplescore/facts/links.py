@@ -59,7 +59,9 @@ def _parts(answers: Answers) -> list[Part]:
     ]
 
 
-def grow_links(answers: Answers, examples: Examples, random: np.random.Generator) -> Arrays:
+def grow_links(
+    task: Task, answers: Answers, examples: Examples, random: np.random.Generator
+) -> Arrays:
     """The forest, and for the commonest features how many true and false facts have them."""
     from kb.learn import Forest
 
@@ -78,15 +80,15 @@ def grow_links(answers: Answers, examples: Examples, random: np.random.Generator
         max_features="sqrt",
         min_samples_split=_MIN_SPLIT,
         seed=int(random.integers(2**32)),
-        groups=examples.entities[rows],
+        groups=task.fingerprints(examples.entities[rows]),
     )
     has = (matrix > 0).T
     in_true, in_false = has @ is_true.astype(int), has @ (examples.error_weights * ~is_true)
     named = np.argsort(-(in_true + in_false), kind="stable")[:_NAMED_FEATURES]
     names = {
-        int(id): (query.name, key)
-        for query, one in answers
-        for id, key in zip(column_ids(query.name, one.keys), one.keys, strict=True)
+        id: (query.name, key)
+        for (query, one), (_, ids) in zip(answers, parts, strict=True)
+        for id, key in zip(ids.tolist(), one.keys, strict=False)
     }
     counts = [
         (*names[id], int(in_true[at]), in_false[at] / is_true.sum())
@@ -118,6 +120,7 @@ class Links:
         }
 
     def signals(self, answers: Answers, entities: np.ndarray) -> Signals:
+        """`entities` are fingerprints. Only trees that never saw an entity answer for it."""
         chance, kinds, total = np.zeros((3, len(entities)))
         if "vocabulary" in self._arrays:
             matrix = lined_up(_parts(answers), self._arrays["vocabulary"], len(entities))

@@ -102,7 +102,7 @@ class FactModel:
                 self.table, *(EXAMPLES if self.is_planned else EXAMPLES_ON_OXIGRAPH)
             )
             answers = ask(self.task, self.pair_queries, *examples[:3])
-            arrays = grow_links(answers, examples, random)
+            arrays = grow_links(self.task, answers, examples, random)
             signals = self._signals(Links(arrays), answers, *examples[:3])
             inputs, is_true = _inputs(signals), examples.is_true
             for source in self.corpora:
@@ -180,7 +180,7 @@ class FactModel:
             }
         return (
             signals
-            | links.signals(answers, entities)
+            | links.signals(answers, self.task.fingerprints(entities))
             | {
                 "entity_kind": self.entity_end.likeness(distinct)[places],
                 "value_kind": self.value_end.likeness(values),

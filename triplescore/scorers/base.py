@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from kb import InputError, once, one_blas_thread, spread
+from kb import InputError, once
 from kb.query import FeatureQuery, PathExample
 from kb.store import Arrays, Scope
 from kb.text import Corpus, corpus_of
@@ -157,41 +157,6 @@ class Scorer(ABC):
 
     def strongest_facts(self, entity: int, type: int) -> list[GraphClue]:
         return []
-
-
-class PerTypeScorer(Scorer):
-    """A scorer of text, with a separate model for each type."""
-
-    @abstractmethod
-    def train(self, type: int) -> Arrays:
-        """The type's model as arrays; none if the type has nothing to learn from."""
-
-    @abstractmethod
-    def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray: ...
-
-    def prepare(self) -> bool:
-        """Build what all types share, and say whether there is anything to answer from."""
-        return len(self.corpus.entities) > 0
-
-    def model(self, type: int) -> Arrays:
-        return self.kept(str(type), lambda: self.train(type))
-
-    def _score_type(self, job: tuple[int, np.ndarray]) -> np.ndarray:
-        type, entities = job
-        distinct, rows = np.unique(entities, return_inverse=True)
-        model = self.model(type)
-        return self.predict(model, distinct)[rows] if model else np.full(len(rows), np.nan)
-
-    def observe(self, candidates: Candidates) -> Observations:
-        raw = np.full(len(candidates), np.nan)
-        by_type = candidates.by_type() if self.prepare() else []
-        jobs = [(type, candidates.entities[rows]) for type, rows in by_type]
-        title = f"{self.task.relation.name}: {self.title}"
-        with one_blas_thread():
-            results = spread(self._score_type, jobs, title, portable=True)
-            for (_, rows), values in zip(by_type, results, strict=True):
-                raw[rows] = values
-        return {self.name: raw}
 
 
 def listing(names: Iterable[str]) -> str:

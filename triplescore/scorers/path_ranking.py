@@ -57,7 +57,7 @@ class PathRanking(Scorer):
     @once
     def model(self) -> Arrays:
         with progress(f"{self.task.relation.name}: path forest"):
-            return self.kept("model", self._train)
+            return self.result("model", self._train)
 
     @once
     def _forest(self) -> Forest:

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from kb.store import Arrays
 from triplescore.scorers import words
-from triplescore.scorers.base import PerTypeScorer
+from triplescore.scorers.per_type import PerTypeScorer
 
 VOCABULARY = 20_000
 _WORDS_EXPLAINED = 20
@@ -26,7 +26,7 @@ class WordClassification(PerTypeScorer):
         """The rows of the corpus to learn from, and which of them are the type's."""
         task, corpus = self.task, self.corpus
         others = np.setdiff1d(task.entities, task.holders(type), assume_unique=True)
-        random = task.random(self.name, type)
+        random = task.random(self.name, int(task.fingerprints(np.array(type))))
         positives, negatives = words.sample_by_popularity(
             corpus.popularity,
             words.rows_with_text(corpus, task.holders(type, sole=True)),

@@ -7,7 +7,7 @@ import numpy as np
 from kb import once
 from kb.store import Arrays
 from triplescore.scorers import words
-from triplescore.scorers.base import PerTypeScorer
+from triplescore.scorers.per_type import PerTypeScorer
 
 VOCABULARY = 100_000
 

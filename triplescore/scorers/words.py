@@ -57,7 +57,7 @@ def corpus_statistics(task: Task) -> Arrays:
             frequency += np.bincount(counts.indices, minlength=len(frequency))
         return {"total": word_totals(corpus, rows), "idf": smooth_idf(frequency, len(rows))}
 
-    return task.arrays("word-statistics", None, compute)
+    return task.result("word-statistics", None, compute)
 
 
 def tf_idf(counts: sparse.csr_array, idf: np.ndarray, *, damped: bool = False) -> sparse.csr_array:
