@@ -17,6 +17,7 @@ from kb.query import FeatureMatrix, QueryLibrary, extract
 from kb.query.syntax.roles import ignored_predicates
 from kb.revision import Revision
 
+WARM_UP_PAIRS = 5_000
 # The planner's own method as joins: count a - b - target once for each target, not for each pair,
 # then take off the walks on which b is the entity. Plain three-way joins are far slower.
 DUCKDB_PATHS = """
@@ -44,10 +45,10 @@ SELECT id, step, -1, -1, 1 FROM near WHERE a = t AND NOT list_contains(own, step
 
 
 def stored_pairs(revision: Revision) -> tuple[np.ndarray, np.ndarray]:
-    """Every stored pair, and the steps by which it is its own answer (-1 for none)."""
+    """The Cup's stored pairs, and the steps by which each is its own answer (-1 for none)."""
     pairs, own = [], []
     numbers = revision.snapshot.predicate_numbers
-    for relation in revision.relations.type_like():
+    for relation in map(revision.relations.get, ("nationality", "profession")):
         inverse = next((numbers[iri] for iri in relation.inverses if iri in numbers), -1)
         pairs.append(revision.relations.stored_pairs(relation))
         own.append(np.tile([2 * numbers[relation.predicate], 2 * inverse + 1], (len(pairs[-1]), 1)))
@@ -101,6 +102,7 @@ def compare(revision: Revision, oxigraph_pairs: int) -> dict[str, float]:
     pairs, own = stored_pairs(revision)
     sample = np.random.default_rng(0).choice(len(pairs), oxigraph_pairs, replace=False)
     expected = path_blocks(revision, pairs[sample], own[sample])  # which also caches the plans
+    path_blocks(revision, pairs[:WARM_UP_PAIRS], own[:WARM_UP_PAIRS])  # loads compiled loops
     planner = timed(lambda: path_blocks(revision, pairs, own))
     matrices = [block.matrix for block in planner.result]
     totals = [

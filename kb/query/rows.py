@@ -8,6 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 
+def stable_order(numbers: np.ndarray) -> np.ndarray:
+    """For numbers of nodes or rows. Sorting them with their positions far outruns `argsort`."""
+    return np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF
+
+
 @dataclass(frozen=True)
 class Folds:
     """A row sees none of the `edges`, each (subject, predicate, object), that are of its fold.
@@ -36,13 +41,16 @@ class Rows:
         return len(self.entities)
 
     def take(self, kept: np.ndarray) -> Rows:
-        """`kept` holds distinct rows."""
+        """`kept` holds distinct rows. The hidden edges come in the order of their new rows."""
         position = np.full(len(self), -1)
         position[kept] = np.arange(len(kept))
-        hidden = np.column_stack([position[self.hidden[:, 0]], self.hidden[:, 1:]])
+        moved = position[self.hidden[:, 0]]
+        order = stable_order(moved)[np.count_nonzero(moved < 0) :]
+        hidden = self.hidden.take(order, axis=0)
+        hidden[:, 0] = moved[order]
         targets = None if self.targets is None else self.targets[kept]
         folds = self.folds and replace(self.folds, of_row=self.folds.of_row[kept])
-        return Rows(self.entities[kept], targets, hidden[hidden[:, 0] >= 0], self.without, folds)
+        return Rows(self.entities[kept], targets, hidden, self.without, folds)
 
     def by_fold(self) -> Iterator[tuple[int, np.ndarray]]:
         """Each fold with its rows. Without folds, all are in fold 0."""

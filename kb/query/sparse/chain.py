@@ -35,11 +35,13 @@ class Chain:
         blank_nodes = _blank_nodes(revision) if needs_blanks else range(0)
         return cls(revision.snapshot, plan, allowed, visible, blank_nodes)
 
+    def barred(self, hop: int) -> range:
+        """The nodes of a kind that the hop may not end at."""
+        return self.blank_nodes if "blank" in self.plan.hops[hop].never else range(0)
+
     def admits(self, hop: int, nodes: np.ndarray) -> np.ndarray:
-        """Which of the nodes are of a kind that the hop may end at."""
-        if "blank" not in self.plan.hops[hop].never:
-            return np.ones(len(nodes), dtype=bool)
-        return (nodes < self.blank_nodes.start) | (nodes >= self.blank_nodes.stop)
+        barred = self.barred(hop)
+        return (nodes < barred.start) | (nodes >= barred.stop)
 
 
 def _flags(revision: Revision, iris: Collection[str]) -> np.ndarray:

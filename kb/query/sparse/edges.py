@@ -10,7 +10,7 @@ import numpy as np
 from kb.arrays import distinct, number, owners, pieces, positions, spans
 from kb.graph.snapshot import Snapshot
 
-_HUB_DEGREE = 2048
+HUB_DEGREE = 2048
 
 
 class Edges(NamedTuple):
@@ -30,6 +30,12 @@ def reverse(allowed: np.ndarray) -> np.ndarray:
     return allowed.reshape(-1, 2)[:, ::-1].ravel()
 
 
+def step_range(allowed: np.ndarray) -> tuple[int, int]:
+    """The first allowed step, and the one after the last."""
+    steps = np.flatnonzero(allowed)
+    return (steps[0], steps[-1] + 1) if len(steps) else (0, 0)
+
+
 def flagged(snapshot: Snapshot, nodes: np.ndarray) -> np.ndarray:
     """A flag for each node of the graph: whether it is one of these."""
     flags = np.zeros(snapshot.node_count, dtype=bool)
@@ -37,7 +43,7 @@ def flagged(snapshot: Snapshot, nodes: np.ndarray) -> np.ndarray:
     return flags
 
 
-def edge_pieces(
+def _edge_pieces(
     snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray, into: np.ndarray | None = None
 ) -> Iterator[Edges]:
     """The allowed edges at some nodes; with `into`, only those that end at a flagged node."""
@@ -63,11 +69,10 @@ def _spans_to_read(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each node's first position and count of edges; at a hub, of the allowed range of steps."""
     starts, lengths = snapshot.offsets[nodes], snapshot.degrees(nodes)
-    steps = np.flatnonzero(allowed)
-    if not len(steps):
+    if not allowed.any():
         return starts[:0], lengths[:0]
-    bounds = np.array([steps[0], steps[-1] + 1], dtype=snapshot.steps.dtype)
-    for hub in np.flatnonzero(lengths > _HUB_DEGREE):
+    bounds = np.array(step_range(allowed), dtype=snapshot.steps.dtype)
+    for hub in np.flatnonzero(lengths > HUB_DEGREE):
         low, high = snapshot.steps[starts[hub] : starts[hub] + lengths[hub]].searchsorted(bounds)
         starts[hub], lengths[hub] = starts[hub] + low, high - low
     return starts, lengths
@@ -77,7 +82,7 @@ def edges_at(
     snapshot: Snapshot, nodes: np.ndarray, allowed: np.ndarray, into: np.ndarray | None = None
 ) -> Edges:
     nothing = Edges(np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0, np.int32))
-    found = zip(nothing, *edge_pieces(snapshot, nodes, allowed, into), strict=True)
+    found = zip(nothing, *_edge_pieces(snapshot, nodes, allowed, into), strict=True)
     return Edges(*map(np.concatenate, found))
 
 

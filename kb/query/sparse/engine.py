@@ -8,19 +8,20 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
-from kb.arrays import Index, moved_columns, number, number_rows, pieces
+from kb.arrays import number, number_rows
 from kb.graph.terms import term_of
 from kb.parallel import spread
 from kb.query import limits
 from kb.query.feature_matrix import FeatureMatrix
 from kb.query.rows import Rows
+from kb.query.sparse.batches import deal, deal_by_target, split
 from kb.query.sparse.chain import Chain
 from kb.query.sparse.edges import Hidden
+from kb.query.sparse.joining import Counted, join, join_compiled
 from kb.query.sparse.plan import Plan
+from kb.query.sparse.simple_paths import count_paths, suits_kernel
 from kb.query.sparse.tally import Tally, shared_codes
-from kb.query.sparse.three_edge_paths import can_meet, count_paths
 from kb.query.sparse.walks import Walker
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.revision import Revision
@@ -33,16 +34,19 @@ def run_plan(
     batches: list[np.ndarray] = []
     tallies: dict[int, Tally] = {}
     title = f"Features: {query.name}"
+    is_compiled = suits_kernel(revision.snapshot, plan, rows)
     for fold, members in rows.by_fold():
         if folds := rows.folds:
             view = revision.snapshot.without_edges(
                 folds.entities[folds.of_edge == fold], folds.steps
             )
             chain = replace(chain, snapshot=view)
-        own = list(_batches(revision, plan, rows, members))
-        counted = spread(
-            partial(_count, chain, query.origin), _split(rows, own), title, portable=True
-        )
+        if is_compiled:
+            own = deal_by_target(chain.snapshot, rows, members)
+        else:
+            own = deal(chain.snapshot, rows, members, mix=len(plan.hops) <= 2)
+        work = partial(_count, chain, query.origin, is_compiled)
+        counted = spread(work, split(rows, own), title, portable=True)
         tallies.update(enumerate(counted, len(batches)))
         batches += own
     if min_rows > 1:
@@ -50,16 +54,14 @@ def run_plan(
             _drop_rare_nodes(tallies, field, revision.snapshot.node_count, min_rows)
     codes, columns = shared_codes(list(tallies.values()))
     keys, key_of_code = _keys(chain, codes)
-
-    def by_key(batch: int) -> sparse.csr_array:
-        return moved_columns(tallies.pop(batch).matrix, key_of_code[columns[batch]], len(keys))
-
-    parts = list(spread(by_key, range(len(batches)), title))
-    matrix = sparse.vstack(parts, format="csr")
-    del parts
+    parts = [
+        Counted(tallies.pop(at).matrix, batch, key_of_code[columns[at]])
+        for at, batch in enumerate(batches)
+    ]
+    matrix = (join_compiled if is_compiled else join)(parts, len(keys), title)
     if not plan.counted:
         matrix.data[:] = 1
-    return FeatureMatrix(matrix[np.argsort(np.concatenate(batches))], keys)
+    return FeatureMatrix(matrix, keys)
 
 
 def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min_rows: int) -> None:
@@ -72,53 +74,27 @@ def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min
         tallies[batch] = Tally(matrix[:, kept], codes[:, kept])
 
 
-def _batches(
-    revision: Revision, plan: Plan, rows: Rows, members: np.ndarray
-) -> Iterator[np.ndarray]:
-    """Rows with a bounded number of edges between them. For a long chain they share a target."""
-    groups = [members]
-    if rows.targets is not None:
-        by_target = Index(rows.targets[members])
-        groups = np.split(
-            members[by_target.order], by_target.starts[1:-1] if len(plan.hops) > 2 else []
-        )
-    for group in groups:
-        for piece in pieces(revision.snapshot.degrees(rows.entities[group]) + 1):
-            yield group[piece]
+def _count(chain: Chain, origin: str, is_compiled: bool, batch: Rows) -> Tally:
+    for total in [count_paths(chain, batch)] if is_compiled else _running_totals(chain, batch):
+        # The answers of one hop are no more than the graph's edges, so even a hub is no runaway.
+        widest = np.diff(total.matrix.indptr).max()
+        if len(chain.plan.hops) > 1 and widest > limits.MAX_FEATURES_PER_ROW:
+            raise limits.too_many_features(origin)
+    return total
 
 
-def _split(rows: Rows, batches: list[np.ndarray]) -> Iterator[Rows]:
-    ordered = rows.take(np.concatenate(batches))
-    hidden = ordered.hidden[np.argsort(ordered.hidden[:, 0], kind="stable")]
-    bounds = np.cumsum([0, *map(len, batches)])
-    hidden_bounds = np.searchsorted(hidden[:, 0], bounds)
-    for at, batch in enumerate(batches):
-        own = hidden[hidden_bounds[at] : hidden_bounds[at + 1]] - [bounds[at], 0, 0, 0]
-        targets = None if rows.targets is None else rows.targets[batch]
-        yield Rows(rows.entities[batch], targets, own, rows.without)
-
-
-def _count(chain: Chain, origin: str, batch: Rows) -> Tally:
+def _running_totals(chain: Chain, batch: Rows) -> Iterator[Tally]:
+    """The tally so far, before the first piece of walks and after each."""
     plan = chain.plan
     hidden = Hidden(batch.entities, batch.hidden, len(chain.visible))
     rows = np.arange(len(batch))
-
-    def within_limit(tally: Tally) -> Tally:
-        # The answers of one hop are no more than the graph's edges, so even a hub is no runaway.
-        if len(plan.hops) > 1 and np.diff(tally.matrix.indptr).max() > limits.MAX_FEATURES_PER_ROW:
-            raise limits.too_many_features(origin)
-        return tally
-
-    if batch.targets is not None and can_meet(chain):
-        return within_limit(count_paths(chain, hidden, rows, batch.entities, int(batch.targets[0])))
     nothing = rows[:0]
     field_count = len(plan.hops) + len(plan.key_nodes)
-    total = Tally.of(len(batch), nothing, [nothing] * field_count, nothing)
+    yield (total := Tally.of(len(batch), nothing, [nothing] * field_count, nothing))
     for walks in Walker(chain, hidden, batch.targets).walks(rows, batch.entities):
         fields = [*walks.steps, *(walks.nodes[place] for place in plan.key_nodes)]
         ones = np.ones(len(walks.rows), dtype=np.float32)
-        total = within_limit(total.plus(Tally.of(len(batch), walks.rows, fields, ones)))
-    return total
+        yield (total := total.plus(Tally.of(len(batch), walks.rows, fields, ones)))
 
 
 def _keys(chain: Chain, codes: np.ndarray) -> tuple[list[str], np.ndarray]:

@@ -6,6 +6,7 @@ docs/queries.md states the fragment. Whatever is not matched exactly is left to 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from threading import Lock
 from typing import Any
 
 import pyoxigraph as ox
@@ -18,6 +19,8 @@ from kb.query.sparse.plan import Arm, Hop, Plan, PropertyPath
 # A triple pattern, and the constants that are bound beside it.
 _Pattern = tuple[tuple[Any, Any, Any], dict[str, str]]
 
+# rdflib's parser fails at random if two threads are its first users.
+_parsing = Lock()
 _NODE_TESTS = {
     frozenset({"Builtin_isIRI"}): ["literal", "triple", "blank"],
     frozenset({"Builtin_isIRI", "Builtin_isBLANK"}): ["literal", "triple"],
@@ -35,7 +38,8 @@ def _require(condition: object, otherwise: str) -> None:
 
 def plan_query(sparql: str) -> Plan:
     try:
-        syntax = parser.parseQuery(sparql)
+        with _parsing:
+            syntax = parser.parseQuery(sparql)
         selects_all = not syntax[1].projection
         algebra.traverse(syntax[1], visitPre=_keep_constant_filter)
         top = algebra.translateQuery(syntax).algebra.p

@@ -1,13 +1,16 @@
 """The sparse engine against its oracles: Oxigraph, and a depth-first search written here."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
 
 from kb import arrays
-from kb.query import QueryLibrary, extract, find_path_examples
+from kb.errors import QueryError
+from kb.query import QueryLibrary, extract, find_path_examples, limits
 from kb.query.prepare import prepare_query
+from kb.query.sparse import batches, simple_paths as counting
 
 NS = "http://rdf.freebase.com/ns/"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -40,6 +43,18 @@ PLANNED = [
     f"SELECT ?p ?r {{ {EITHER('$entity', '?p', '?a')} ?b ns:p ?a . ?b ?r $target "
     "FILTER(isIRI(?a) && isIRI(?b) && ?a != ?b && ?a != $entity && ?b != $entity "
     "&& ?a != $target && ?b != $target && $entity != $target) }",
+]
+DIFFER = "?a != $entity && ?a != $target && $entity != $target"
+ALL_DIFFER = DIFFER + " && ?b != ?a && ?b != $entity && ?b != $target"
+# Beside the shipped paths: one-way hops, blank nodes on one side, and steps that share a key.
+SIMPLE = [
+    "SELECT ?p { $target ?p $entity FILTER($entity != $target) }",
+    f"SELECT (COUNT(*) AS ?value) {{ {EITHER('$entity', '?p', '?a')} ?a ?q $target "
+    f"FILTER(isIRI(?a) && {DIFFER}) }}",
+    f"SELECT ?r ?p (COUNT(*) AS ?value) {{ ?a ?p $entity . {EITHER('?a', '?q', '?b')} "
+    f"?b ?r $target FILTER(isIRI(?a) && !isLiteral(?b) && {ALL_DIFFER}) }} GROUP BY ?r ?p",
+    f"SELECT ?q (COUNT(*) AS ?value) {{ $entity ns:p ?a . ?a ?q ?b . $target ns:q ?b "
+    f"FILTER(isIRI(?b) && {ALL_DIFFER}) }} GROUP BY ?q",
 ]
 # Each is one small step outside the fragment. Planning it as a chain would give wrong answers.
 NEAR_MISSES = [
@@ -116,7 +131,7 @@ def test_planned_queries_give_what_oxigraph_gives(make_base, monkeypatch, seed):
     entities, targets, hidden = random_rows(revision, seed)
     if seed == 1:
         monkeypatch.setattr(arrays, "PIECE", 40)
-        monkeypatch.setattr("kb.query.sparse.edges._HUB_DEGREE", 5)
+        monkeypatch.setattr("kb.query.sparse.edges.HUB_DEGREE", 5)
     without = [NS + "film.film.genre"] * (seed == 2)
     for query in [*map(library.get, SHIPPED), *map(library.parse, PLANNED)]:
         assert prepare_query(revision, query).plan, (
@@ -127,6 +142,40 @@ def test_planned_queries_give_what_oxigraph_gives(make_base, monkeypatch, seed):
             revision, query, entities, targets, hidden=hidden, without=without
         )
         assert block.keys or seed < 2, query.text
+
+
+@pytest.mark.parametrize("is_cramped", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_path_kernel_gives_what_oxigraph_gives(make_base, monkeypatch, seed, is_cramped):
+    revision, library = make_base({"graph.nt": random_graph(seed)}).revision, QueryLibrary()
+    entities, targets, hidden = random_rows(revision, seed)
+    monkeypatch.setattr(counting, "_FEWEST_EDGES", 0)
+    monkeypatch.setattr("kb.query.sparse.engine.Walker", None)
+    if is_cramped:
+        monkeypatch.setattr(counting, "_ROOM_PER_EDGE", dict.fromkeys((1, 2, 3), 0))
+        monkeypatch.setattr(batches, "_FEWEST_EDGES", 1)
+        monkeypatch.setattr(arrays, "PIECE", 60)
+        monkeypatch.setattr("kb.query.sparse.edges.HUB_DEGREE", 5)
+    without = [NS + "film.film.genre"] * (seed == 2)
+    for query in [*map(library.get, SHIPPED[:3]), *map(library.parse, SIMPLE)]:
+        assert prepare_query(revision, query).plan, query.text
+        for options in ({"hidden": hidden}, {"judging": revision.relations.get(NS + "q")}):
+            block = assert_engines_agree(
+                revision, query, entities, targets, without=without, **options
+            )
+            assert block.matrix.has_canonical_format
+            assert block.keys or seed < 2, query.text
+
+
+def test_the_path_kernel_keeps_to_the_limit_on_features(make_base, monkeypatch):
+    revision = make_base({"graph.nt": random_graph(2)}).revision
+    run = partial(extract, revision, QueryLibrary().get("paths3"), *random_rows(revision, 2)[:2])
+    widest = np.diff(run().matrix.indptr).max()
+    monkeypatch.setattr(limits, "MAX_FEATURES_PER_ROW", widest)
+    run()
+    monkeypatch.setattr(limits, "MAX_FEATURES_PER_ROW", widest - 1)
+    with pytest.raises(QueryError, match="answers"):
+        run()
 
 
 def test_near_misses_are_left_to_oxigraph(make_base):
