@@ -43,6 +43,7 @@ class ServedRelation:
     """`holders` counts the entities of each of `types`."""
 
     relation: Relation
+    title: str
     scorer: TripleScorer
     entities: np.ndarray
     types: np.ndarray
@@ -56,13 +57,17 @@ class ServedRelation:
             return "training"
         return "failed" if self.failure else "ready"
 
+    def is_called(self, text: str) -> bool:
+        names = (self.title.casefold(), self.relation.name.casefold())
+        return text == self.relation.predicate or text.casefold() in names
+
     def train(self) -> None:
         try:
             self.scorer.fit()
         except Exception as error:  # nobody else would hear of it on this thread
             if not isinstance(error, KbError):
                 logging.getLogger(__name__).exception("Training failed")
-            self.failure = f"The models for {self.relation.name} could not be trained. {error}"
+            self.failure = f"The models for {self.title} could not be trained. {error}"
             notify(self.failure)
         self.done.set()
 
@@ -77,7 +82,7 @@ class ServedRelation:
 
     def trained(self) -> TripleScorer:
         if not self.done.wait(_SECONDS_TO_WAIT):
-            message = f"The models for {self.relation.name} are being trained. Ask again shortly."
+            message = f"The models for {self.title} are being trained. Ask again shortly."
             raise Refusal(503, "training", message)
         if self.failure:
             raise Refusal(409, "training_failed", self.failure)
@@ -92,8 +97,8 @@ class ServedRevision:
         wanted = (
             list(map(revision.relations.get, settings.relations)) or revision.relations.type_like()
         )
-        # The relation with the most types has the most to tell, so it trains and shows first.
-        ordered = sorted(map(self._served, wanted), key=lambda served: -len(served.types))
+        # The relation with the most facts has the most to tell, so it trains and shows first.
+        ordered = sorted(map(self._served, wanted), key=lambda served: -served.holders.sum())
         scoring = settings.scoring
         self._checker = FactChecker(self.base, **{k: scoring[k] for k in _CHECKING if k in scoring})
         self._preparing: dict[Hashable, Future[None]] = {}
@@ -105,7 +110,8 @@ class ServedRevision:
         types = np.union1d(pairs[:, 1], self.revision.relations.listed_types(relation))
         holders = np.bincount(np.searchsorted(types, pairs[:, 1]), minlength=len(types))
         scorer = TripleScorer(self.base, relation.predicate, **self.settings.scoring)
-        return ServedRelation(relation, scorer, np.unique(pairs[:, 0]), types, holders)
+        title = self.revision.relations.title(relation)
+        return ServedRelation(relation, title, scorer, np.unique(pairs[:, 0]), types, holders)
 
     @property
     def is_ready(self) -> bool:
@@ -169,9 +175,9 @@ class ServedRevision:
                 "The store has no relation that kb knows to be type-like. "
                 "Load a .kb file, or start `kb serve` with --relation."
             )
-        names = " or ".join(sorted(served.relation.name for served in found))
+        names = " or ".join(sorted(served.title for served in found))
         if relation is not None:
-            found = [served for served in found if _is_called(served.relation, relation)]
+            found = [served for served in found if served.is_called(relation)]
         elif type is not None and len(found) > 1:
             types = np.concatenate([served.types for served in found])
             (node,) = self.revision.names.resolve([type], among=types)
@@ -179,10 +185,6 @@ class ServedRevision:
         if len(found) != 1:
             raise InputError(f"Give the relation as {names}.")
         return found[0].trained()
-
-
-def _is_called(relation: Relation, text: str) -> bool:
-    return text == relation.predicate or text.casefold() == relation.name.casefold()
 
 
 class ServedStore:

@@ -86,6 +86,11 @@ def browser():
 
 
 @pytest.fixture
+def visit(page, client):
+    return lambda view, server=client: page.goto(f"{server.base_url}/#/{view}")
+
+
+@pytest.fixture
 def page(browser):
     """A tab in which a script error, a dialog, a breach of policy or an outside request fails."""
     page, faults = browser.new_page(), []

@@ -1,10 +1,4 @@
-import pytest
 from playwright.sync_api import expect
-
-
-@pytest.fixture
-def visit(page, client):
-    return lambda view, server=client: page.goto(f"{server.base_url}/#/{view}")
 
 
 def test_from_search_to_explanation_by_keyboard(page, visit):

@@ -68,9 +68,18 @@ def search(
     q: Name,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
     types_only: bool = False,
+    relation: Annotated[list[Name] | None, Query()] = None,
 ) -> list[Entity]:
-    """Nodes whose names have the words of `q`, or else are close to it."""
-    types = np.concatenate([np.zeros(0, int), *(one.types for one in served.relations.values())])
+    """Nodes whose names have the words of `q`, or else are close to it.
+
+    `types_only` keeps the types of the scored relations, or of each `relation` that is given.
+    """
+    scored = [
+        one
+        for one in served.relations.values()
+        if not relation or any(map(one.is_called, relation))
+    ]
+    types = np.concatenate([np.zeros(0, int), *(one.types for one in scored)])
     found = served.revision.names.search(q, limit=limit, among=types if types_only else None)
     return _entities(served, found, is_whole=False)
 
@@ -86,7 +95,7 @@ def _status(served: ServedRevision, one: ServedRelation) -> RelationStatus:
         return nodes_of(served.revision, nodes[np.argsort(sizes, kind="stable")[::-1][:_EXAMPLES]])
 
     return RelationStatus(
-        name=one.relation.name,
+        name=one.title,
         predicate=one.relation.predicate,
         status=one.status,
         error=one.failure,
@@ -106,8 +115,8 @@ def _entities(served: ServedRevision, ids: np.ndarray, *, is_whole: bool) -> lis
             label=node.label,
             id=revision.profile.shorten(node.iri),
             description=text if is_whole or len(text or "") <= _SUMMARY else f"{text:.{_SUMMARY}}…",
-            entity_of=[one.relation.name for one in relations if number in one.entities],
-            type_of=[one.relation.name for one in relations if number in one.types],
+            entity_of=[one.title for one in relations if number in one.entities],
+            type_of=[one.title for one in relations if number in one.types],
         )
         for number, node, text in zip(
             ids, nodes_of(revision, ids), revision.names.descriptions(ids), strict=True

@@ -1,6 +1,7 @@
 """Stored queries, and answers with labels for the editor."""
 
 import os
+from operator import itemgetter
 from typing import Literal
 
 from fastapi import APIRouter, Response
@@ -36,6 +37,10 @@ class Vocabulary(BaseModel):
 
 class Question(Text):
     bind: dict[Name, Name] = Field({}, max_length=10)
+
+
+class Page(Question):
+    group_by: Name | None = None
     limit: int = Field(200, ge=1, le=MAX_NODES)
     offset: int = Field(0, ge=0)
 
@@ -59,6 +64,7 @@ class Table(BaseModel):
     total: int
     is_capped: bool
     """Whether there are more rows than the server counts."""
+    is_triples: bool
 
 
 @router.get("/queries")
@@ -111,8 +117,11 @@ def download(served: Latest, asked: Download) -> Response:
 
 
 @router.post("/table", dependencies=[QUERY_TURN])
-def table(served: Latest, question: Question) -> Table:
-    """Some rows of any query, with labels. `bind` gives variables a name or an IRI."""
+def table(served: Latest, question: Page) -> Table:
+    """Some rows of any query, with labels. `bind` gives variables a name or an IRI.
+
+    `group_by` names a column whose equal values are to stand together.
+    """
     revision, query = served.revision, library_of(served).parse(question.query)
     limit = served.settings.max_rows
     format = "nt" if gives_triples(query) else "tsv"
@@ -130,8 +139,9 @@ def table(served: Latest, question: Question) -> Table:
         "total": total,
         "has_more": len(rows) > min(end, limit),
         "is_capped": len(rows) > limit,
+        "is_triples": gives_triples(query),
     }
-    rows = rows[question.offset : min(end, limit)]
+    rows = _grouped(rows[:limit], columns, question.group_by)[question.offset : end]
     labels = readable(revision, {term for row in rows for term in row})
     iris = [iri for iri in map(node_iri, labels) if iri]
     nodes = {iri for iri, node in zip(iris, revision.snapshot.ids(iris), strict=True) if node >= 0}
@@ -151,3 +161,12 @@ def table(served: Latest, question: Question) -> Table:
     }
     shown = [[cells[term] for term in row] for row in rows]
     return Table.model_validate({"columns": columns, "rows": shown} | counts)
+
+
+def _grouped(rows: list[list[str]], columns: list[str], column: str | None) -> list[list[str]]:
+    """Unlike ORDER BY, this sorts no more rows than the server counts, however large a hub is."""
+    if column is None:
+        return rows
+    if column not in columns:
+        raise InputError(f'The answer has no column "{column}". It has {", ".join(columns)}.')
+    return sorted(rows, key=itemgetter(columns.index(column)))

@@ -1,5 +1,6 @@
 """A reviewer's decisions as a file that `kb load` takes. The store stays as it is."""
 
+import re
 from collections.abc import Iterator
 
 import pyoxigraph as ox
@@ -19,6 +20,8 @@ class Checkable(BaseModel):
     predicate: str
     edges: int
     is_scored: bool
+    stem: str
+    """What to call a table of this relation, which `kb load` tells by its file's name."""
 
 
 class Decisions(BaseModel):
@@ -36,6 +39,7 @@ def relations(served: Latest) -> list[Checkable]:
             predicate=one.predicate,
             edges=sum(counts[step // 2] for step in known.steps(one)),
             is_scored=one.predicate in served.relations,
+            stem=_stem(known.title(one), one.predicate),
         )
         for one in known.between_nodes()
     ]
@@ -49,6 +53,10 @@ def patch(served: Latest, decisions: Decisions) -> str:
     return "".join(
         f"{row}\n" for word, fact in changes for row in _rows(served.revision, word, *fact)
     )
+
+
+def _stem(title: str, predicate: str) -> str:
+    return title if re.fullmatch(r"[\w -]+", title) else re.split(r"[/#:.]", predicate)[-1]
 
 
 def _rows(revision: Revision, word: str, entity: str, name: str, value: str) -> Iterator[str]:

@@ -3,7 +3,7 @@ import { h, note, percent } from "./dom.js";
 
 export const TOP = 7;
 
-export const estimate = ({ expected, spread }) => `${expected.toFixed(1)} ± ${spread.toFixed(1)}`;
+export const estimate = ({ expected, spread }) => `${expected.toFixed(1)}\u00a0±\u00a0${spread.toFixed(1)}`;
 
 export function bar(row, label, attributes) {
   const range = { left: percent((row.expected - row.spread) / TOP),

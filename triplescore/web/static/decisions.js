@@ -16,8 +16,8 @@ export function decisionsFor(store) {
     changeCount: () => Object.values(changes()).flat().length,
     scoreCount: (relation) => scores(relation).length,
     saveChanges: async () => save(await postForFile("api/patch", changes()), "review.rdfp"),
-    saveScores: ({ predicate, name: title }) => save(
+    saveScores: ({ predicate, stem }) => save(
       ["entity\ttype\tscore\n", ...scores(predicate).map(([, entity, , type, score]) => `${entity}\t${type}\t${score}\n`)].join(""),
-      `${title}.review.train`),
+      `${stem}.review.train`),
   };
 }

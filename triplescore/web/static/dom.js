@@ -24,10 +24,25 @@ export const svg = (tag, attributes = {}, ...children) =>
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 3 });
 export const count = (value, noun, plural = `${noun}s`) =>
   `${number(value)} ${value === 1 ? noun : plural}`;
-export const asA = (noun) => `As ${/^[aeio]/.test(noun) ? "an" : "a"} ${noun}`;
+export const spaced = (name) => name.replaceAll("_", " ");
+export const asA = (noun) => `As ${/^[aeio]/.test(noun) ? "an" : "a"} ${spaced(noun)}`;
 export const percent = (share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
 export const note = (...children) => h("p", { class: "note" }, children);
 export const empty = (...children) => h("p", { class: "empty" }, children);
+export const button = (text, onclick, attributes = {}) => h("button", { class: "button", type: "button", onclick, ...attributes }, text);
+
+// Text of which two lines show, and the rest on a click.
+export function folded(text) {
+  const toggle = () => element.setAttribute("aria-expanded", element.getAttribute("aria-expanded") !== "true");
+  const element = button(h("span", {}, text), toggle, { class: "description", "aria-expanded": "false" });
+  return element;
+}
+
+// Scroll to an element, unless its start is well in view already.
+export function reveal(element) {
+  const { top } = element.getBoundingClientRect();
+  if (top < 0 || top > 0.75 * innerHeight) element.scrollIntoView();
+}
 
 // An identifier, which may break after its punctuation instead of inside a word.
 export const code = (text, attributes = {}) =>
@@ -45,8 +60,11 @@ export function table(columns, rows) {
       h("tbody", {}, rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell)))))));
 }
 
-// A feature's value as a query gives it: not rounded to 0, and a year without a comma.
-export const exact = (value) => String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+// A feature's value as a query gives it: the shortest decimal that is the same 32-bit float.
+export function exact(value) {
+  const rounded = [6, 7, 8, 9].map((digits) => Number(value.toPrecision(digits)));
+  return String(Number.isInteger(value) ? value : rounded.find((one) => Math.fround(one) === Math.fround(value)));
+}
 
 export function save(content, name) {
   const url = URL.createObjectURL(new Blob([content]));

@@ -1,16 +1,11 @@
 // A text area for SPARQL, over a coloured copy of its text. It numbers lines and completes terms.
 import { get } from "./api.js";
 import { h, put } from "./dom.js";
+import { tokens } from "./tokens.js";
 
-const TOKEN = /(?<comment>#.*)|(?<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<term><[^\s<>]*>|[\w-]*:[\w.-]*)|(?<variable>[?$]\w+)|(?<keyword>\b[A-Z][A-Z_]+\b)|\w+|\s+|./g;
 const SHOWN = 8, LONGEST_COLOURED = 30000;
 
-function coloured(line) {
-  return [...line.matchAll(TOKEN)].map(({ 0: text, groups }) => {
-    const kind = Object.keys(groups).find((name) => groups[name]);
-    return kind ? h("span", { class: kind }, text) : text;
-  });
-}
+const coloured = (line) => tokens(line).map(({ text, kind }) => (kind ? h("span", { class: kind }, text) : text));
 
 export function editor({ value, vocabulary, oninput, onrun }) {
   let offers = [], active = 0, turn = 0, faulty = 0;
@@ -43,17 +38,20 @@ export function editor({ value, vocabulary, oninput, onrun }) {
     list.hidden = !offers.length;
     put(list, offers.map((one, number) => h("li", { role: "option", "aria-selected": String(number === active),
       onmousedown: (event) => (event.preventDefault(), take(one)) }, h("strong", {}, one.iri), h("small", {}, one.label))));
-    const line = copy.children[area.value.slice(0, area.selectionStart).split("\n").length - 1];
+    const line = copy.children[before().split("\n").length - 1];
     list.style.top = `${line.offsetTop + line.offsetHeight + 4}px`;
   }
 
-  const typed = () => area.value.slice(0, area.selectionStart).match(/(?:^|[\s(/|^{,;])([\p{L}\p{N}_:.-]{2,})$/u)?.[1] ?? "";
+  const before = () => area.value.slice(0, area.selectionStart);
+  const typed = () => before().match(/(?:^|[\s(/|^{,;])([\p{L}\p{N}_:.-]{2,})$/u)?.[1] ?? "";
   const take = ({ iri }) => type(iri.endsWith(":") ? iri : `${iri} `, area.selectionStart - typed().length, area.selectionStart);
 
   async function complete(isAsked = false) {
     const word = typed(), wanted = word.toLowerCase();
-    // A word in capitals is a keyword.
-    if (!word || (!isAsked && word === word.toUpperCase())) return offer([]);
+    // A word in capitals is the start of a keyword.
+    const { kind } = tokens(before().split("\n").at(-1)).at(-1) ?? {};
+    const isOther = ["comment", "string", "keyword"].includes(kind) || /^[A-Z_]+$/.test(word);
+    if (!word || (isOther && !isAsked)) return offer([]);
     const prefixes = Object.entries(vocabulary.prefixes).map(([name, label]) => ({ iri: `${name}:`, label }));
     const [, prefix = "", rest] = wanted.match(/^([^:]*:)?(.*)$/);
     const terms = [
@@ -63,14 +61,17 @@ export function editor({ value, vocabulary, oninput, onrun }) {
     offer(terms, -1);
     const mine = turn, hits = rest.length > 2 ? await get("api/search", { q: rest, limit: SHOWN }).catch(() => []) : [];
     const names = hits.map(({ id, iri, label }) => ({ iri: id === iri ? `<${iri}>` : id, label }));
-    if (mine === turn) offer([...terms.slice(0, names.length ? SHOWN / 2 : SHOWN), ...names.filter(({ iri }) => iri.startsWith(prefix))], -1);
+    const fitting = names.filter(({ iri }) => iri.startsWith(prefix));
+    if (mine === turn) offer([...terms.slice(0, Math.max(SHOWN / 2, SHOWN - fitting.length)), ...fitting], -1);
   }
 
+  const run = (event) => (offer([]), onrun(event));
+
   function onkeydown(event) {
-    const step = offers.length && { ArrowDown: 1, ArrowUp: offers.length - 1 }[event.key];
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) onrun(event);
+    const step = offers.length && { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run(event);
     else if (event.key === " " && event.ctrlKey) complete(true);
-    else if (step) offer(offers, (active + step) % offers.length);
+    else if (step) offer(offers, (Math.max(active, -Math.max(step, 0)) + step + offers.length) % offers.length);
     else if (offers.length && (event.key === "Tab" || (event.key === "Enter" && active >= 0))) take(offers[Math.max(active, 0)]);
     else if (event.key === "Escape") offer([]);
     else return;

@@ -1,6 +1,6 @@
 // Why a pair has its score.
 import { TOP, estimate } from "./bars.js";
-import { asA, code, count, empty, h, note, number, percent } from "./dom.js";
+import { asA, code, count, empty, h, note, number, percent, spaced } from "./dom.js";
 import { graph } from "./graph.js";
 import { href } from "./links.js";
 
@@ -50,9 +50,11 @@ const features = (all) =>
   h("ul", { class: "features" }, all.map((one) =>
     h("li", {}, h("b", {}, signed(one.weight, 3)), code(one.feature), one.count !== 1 && h("small", {}, `× ${number(one.count)}`))));
 
-const rules = (all) =>
-  h("ul", { class: "plain" }, all.map(({ text, weight, example }) =>
+function rules(all, isAgainstFirst) {
+  const isLater = ({ weight }) => weight > 0 === isAgainstFirst;
+  return h("ul", { class: "plain" }, all.toSorted((a, b) => isLater(a) - isLater(b)).map(({ text, weight, example }) =>
     h("li", {}, h("b", {}, weight > 0 ? "For: " : "Against: "), text, example && note(example))));
+}
 
 function paths(why, pair) {
   // Each kind of path gets one example before any gets a second.
@@ -81,22 +83,29 @@ function passages({ trigger, words }) {
 
 export const chance = (share) => (share > 0.995 ? "over 99%" : share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);
 
-export function factExplanation(fact) {
-  const verdict = fact.is_stored ? `The graph states it. The chance that it is right is ${chance(fact.probability_if_stated)}.`
-    : `The graph lacks it. The chance that it holds is ${chance(fact.probability)}.`;
-  return [
-    h("header", { class: "verdict" }, h("div", {}, h("h2", {}, `${fact.entity}, ${fact.relation}, ${fact.value}`), note(verdict))),
-    fact.rules.length ? rules(fact.rules) : empty("No rule is clear enough to show."),
-  ];
-}
+const verdict = (fact) =>
+  note(fact.is_stored ? `The graph states it. The chance that it is right is ${chance(fact.probability_if_stated)}.`
+    : `The graph lacks it. The chance that it holds is ${chance(fact.probability)}.`);
+
+// A stored fact is listed for what speaks against it, and a suggestion for what speaks for it.
+export const factReasons = (fact) =>
+  (fact.rules.length ? rules(fact.rules, fact.is_stored) : empty("No rule is clear enough to show."));
+
+export const factExplanation = (fact) => [
+  h("header", { class: "verdict" }, h("div", {}, h("h2", {}, `${fact.entity}, ${spaced(fact.relation)}, ${fact.value}`), verdict(fact))),
+  factReasons(fact),
+];
+
+const truth = (fact) => section("Is it true?", verdict(fact),
+  rules(fact.rules, (fact.is_stored ? fact.probability_if_stated : fact.probability) < 0.5));
 
 export function explanation(why, pair) {
   return [
-    summary({ ...why, typeUrl: href("type", { name: pair.type, relation: why.relation }) }),
+    summary({ ...why, typeUrl: href("type", { name: pair.type, relation: pair.relation ?? why.relation }) }),
     h("ul", { class: "plain" }, why.sentences.map((sentence) => h("li", {}, sentence))),
     section("Paths", paths(why, pair)),
     passages(why),
-    why.fact?.rules.length > 0 && section("Is it true?", rules(why.fact.rules)),
+    why.fact?.rules.length > 0 && truth(why.fact),
     h("details", {}, h("summary", {}, "How the model got there"),
       h("div", { class: "columns" },
         section("Votes", h("ul", { class: "meters" }, why.votes.map(vote))),

@@ -2,7 +2,9 @@
 import { h } from "./dom.js";
 
 export const encode = (values) =>
-  new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""));
+  new URLSearchParams(Object.entries(values)
+    .flatMap(([name, value]) => [value].flat().map((one) => [name, one]))
+    .filter(([, value]) => value != null && value !== ""));
 
 export function href(view, values = {}) {
   const query = String(encode(values));

@@ -1,6 +1,6 @@
 // Show the view that the URL names, and keep the header alive.
 import { get } from "./api.js";
-import { empty, h, heading, put } from "./dom.js";
+import { empty, h, heading, put, spaced } from "./dom.js";
 import { href, place } from "./links.js";
 import { load } from "./loading.js";
 import { picker } from "./picker.js";
@@ -20,7 +20,7 @@ async function watch() {
   const status = await get("api/status").catch(() => null);
   const names = (status?.relations ?? []).filter((one) => one.status === "training").map(({ name }) => name);
   const meanwhile = status?.is_stale ? "Until then, scores are those from before the last load." : "Search, paths and SPARQL already work.";
-  const text = names.length ? `Training the models for ${names.join(" and ")}. ${meanwhile}` : "";
+  const text = names.length ? `Training the models for ${new Intl.ListFormat("en").format(names.map(spaced))}. ${meanwhile}` : "";
   const banner = document.querySelector("#training");
   if (banner.textContent !== text) put(banner, text && h("p", { class: "loading" }, text));
   const isChanged = status && revision && revision !== status.revision;

@@ -1,6 +1,6 @@
 // A text box that completes names, following the ARIA combobox pattern.
 import { get } from "./api.js";
-import { h, put } from "./dom.js";
+import { h, put, spaced } from "./dom.js";
 
 let made = 0;
 
@@ -56,7 +56,7 @@ export function picker({ label, placeholder, value = "", onpick = () => {}, filt
   const option = (hit, at) =>
     h("li", { id: `${id}-${at}`, role: "option", onclick: () => pick(hit) },
       h("strong", {}, hit.label),
-      hit.type_of.map((relation) => h("span", { class: "tag" }, relation)),
+      hit.type_of.map((relation) => h("span", { class: "tag" }, spaced(relation))),
       h("small", {}, hit.description ?? hit.id));
 
   async function search() {

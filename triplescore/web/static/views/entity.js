@@ -1,7 +1,7 @@
 import { get } from "../api.js";
 import { bar, legend } from "../bars.js";
-import { empty, h, heading, note, put } from "../dom.js";
-import { chance, explanation, factExplanation } from "../explanation.js";
+import { button, empty, folded, h, heading, note, put, spaced } from "../dom.js";
+import { chance, explanation, factReasons } from "../explanation.js";
 import { href, nodeLink, remember } from "../links.js";
 import { load } from "../loading.js";
 import { paged } from "../pager.js";
@@ -14,11 +14,9 @@ const FACTS = "SELECT ?relation ?value WHERE { $entity ?relation ?value }";
 const MENTIONS = "SELECT ?subject ?relation WHERE { ?subject ?relation $entity }";
 
 function about(node) {
-  const toggle = (event) => event.currentTarget.setAttribute("aria-expanded", event.currentTarget.getAttribute("aria-expanded") !== "true");
   return [
     heading(node.label),
-    node.description && h("button", { class: "description", type: "button", "aria-expanded": "false", onclick: toggle },
-      h("span", {}, node.description)),
+    node.description && folded(node.description),
     h("p", { class: "note links" },
       h("code", { title: node.iri }, node.id),
       h("a", { href: href("paths", { from: node.iri }) }, "Paths from here"),
@@ -27,8 +25,8 @@ function about(node) {
 }
 
 function facts(node) {
-  const card = (title, query) => h("section", { class: "card" }, h("h2", {}, title),
-    paged(ROWS, (offset) => results({ query, bind: { entity: node.iri }, limit: ROWS, offset }, { inWords: true })));
+  const card = (title, query) => h("section", { class: "card facts" }, h("h2", {}, title),
+    paged(ROWS, (offset) => results({ query, bind: { entity: node.iri }, group_by: "relation", limit: ROWS, offset }, { inWords: true })));
   return h("div", { class: "columns" }, card("Its facts", FACTS), card("Facts that name it", MENTIONS));
 }
 
@@ -36,9 +34,9 @@ function facts(node) {
 function checks(node) {
   const item = ({ relation, value, probability }) => {
     const reasons = h("div"), fact = { entity: node.iri, relation: relation.iri, value: value.iri };
-    const ontoggle = () => reasons.hasChildNodes() || load(reasons, async () => factExplanation(await get("api/check/explain", fact)).slice(1));
+    const ontoggle = () => reasons.hasChildNodes() || load(reasons, async () => factReasons(await get("api/check/explain", fact)));
     return h("details", { class: "fact", ontoggle },
-      h("summary", {}, h("small", {}, `${relation.label} `), nodeLink(value), h("b", {}, chance(probability))), reasons);
+      h("summary", {}, h("small", {}, `${spaced(relation.label)} `), nodeLink(value), h("b", {}, chance(probability))), reasons);
   };
   const list = (path, relations) => paged(FEW, async (offset) => {
     const asked = relations.map((relation) => get(path, { entity: node.iri, relation, limit: Math.min(offset + FEW, 1000) }));
@@ -51,8 +49,7 @@ function checks(node) {
     h("section", { class: "card" }, h("h2", {}, "Its most doubtful facts"), note("With the chance that each is right."), list("api/check", relations)),
     h("section", { class: "card" }, h("h2", {}, "Suggested facts"), note("With the chance that each holds."), list("api/suggest", relations)));
   const place = h("div", { class: "stack" }, node.entity_of.length > 0 && cards(node.entity_of),
-    h("div", { class: "actions" }, h("button", { class: "button", type: "button", onclick: () => put(place, cards([null])) },
-      "Check and suggest facts of every relation")));
+    h("div", { class: "actions" }, button("Check and suggest facts of every relation", () => put(place, cards([null])))));
   return place;
 }
 
@@ -66,17 +63,7 @@ function scores(node, asked) {
     shown = { type, relation };
     for (const link of side.querySelectorAll("a.bar")) link.setAttribute("aria-current", link.hash === url(type, relation));
     const pair = { entity: node.iri, type, relation };
-    load(why, async () => {
-      const content = explanation(await get("api/explain", pair), pair);
-      if (isChosen) requestAnimationFrame(reveal);
-      return content;
-    }, "Explaining…");
-    if (isChosen) reveal();
-  }
-
-  function reveal() {
-    const { top } = why.getBoundingClientRect();
-    if (top < 0 || top > innerHeight / 2) why.scrollIntoView();
+    load(why, async () => explanation(await get("api/explain", pair), pair), { text: "Explaining…", isRevealed: isChosen });
   }
 
   function choose(type, relation) {
@@ -100,12 +87,13 @@ function scores(node, asked) {
   };
 
   const relations = node.entity_of.toSorted((a, b) => (b === asked.relation) - (a === asked.relation));
-  const other = picker({ label: "Another type", placeholder: "Score another type…", filter: { types_only: true }, takesFirst: true,
-    onpick: (hit) => choose(hit.iri, hit.type_of[0] ?? relations[0]) });
+  const other = picker({ label: "Another type", placeholder: "Score another type…", takesFirst: true,
+    filter: { types_only: true, relation: relations },
+    onpick: (hit) => choose(hit.iri, relations.find((one) => hit.type_of.includes(one)) ?? hit.type_of[0]) });
   side.append(
     other.element,
     ...relations.map((relation) => h("section", { class: "card" },
-      h("h2", { class: "relation" }, relation), paged(ROWS, ranking(relation)))),
+      h("h2", { class: "relation" }, spaced(relation)), paged(ROWS, ranking(relation)))),
     legend());
   if (shown.type) show(shown.type, shown.relation);
   return h("div", { class: "split" }, side, why);
@@ -118,7 +106,7 @@ export async function entity(asked, isAsType = false) {
   return [
     about(node),
     hasScores && scores(node, asked),
-    ranked.map((relation) => holders(node, relation, relation === asked.relation && asked.page)),
+    ranked.map((relation) => holders(node, relation, asked.page)),
     checks(node),
     facts(node),
   ];

@@ -1,5 +1,5 @@
 import { get } from "../api.js";
-import { count, empty, h, heading, note, put } from "../dom.js";
+import { button, count, empty, h, heading, note, put } from "../dom.js";
 import { graph } from "../graph.js";
 import { href, remember } from "../links.js";
 import { load } from "../loading.js";
@@ -13,12 +13,12 @@ function card(asked, kind, offset, labels) {
   const drawn = ({ examples, count: all }) => [
     graph(examples, labels),
     examples.length < all && h("div", { class: "actions" },
-      examples.length < MOST_EXAMPLES && h("button", { class: "button", type: "button", onclick: () => more(5 * examples.length) }, "More examples"),
+      examples.length < MOST_EXAMPLES && button("More examples", () => more(5 * examples.length)),
       note(`${examples.length} of ${count(all, "path")}.`)),
   ];
   const more = (wanted) => load(place, async () =>
     drawn((await get("api/paths", { ...asked, offset, limit: 1, examples: Math.min(wanted, MOST_EXAMPLES) })).kinds[0]));
-  const words = kind.examples[0].steps.map((step) => labels[step.replace(/^\^/, "")]).join(" · ");
+  const words = kind.examples[0].steps.map((step) => (step.startsWith("^") ? `← ${labels[step.slice(1)]}` : `${labels[step]} →`)).join(" · ");
   return h("section", { class: "card kind" },
     h("header", {}, h("h2", {}, count(kind.count, "path")), h("small", { title: kind.name }, words),
       h("a", { href: href("sparql", { query: kind.sparql, entity: asked.from, target: asked.to }) }, "Open as a query")),
@@ -40,7 +40,11 @@ export function paths(asked) {
     ["1", "2", "3"].map((n) => h("option", { selected: n === (asked.max_length ?? "3") }, n)));
   const place = h("div", { class: "stack" });
   const values = () => ({ from: from.name(), to: to.name(), max_length: length.value });
-  const find = (pair = values()) => paged(KINDS, (offset) => found(pair, offset), { place, text: "Looking for paths…" });
+
+  function find(page) {
+    const pair = values(), onturn = (to) => remember(href("paths", { ...pair, page: to }));
+    paged(KINDS, (offset) => found(pair, offset), { place, page, onturn, text: "Looking for paths…" });
+  }
 
   function onsubmit(event) {
     event.preventDefault();
@@ -48,7 +52,7 @@ export function paths(asked) {
     find();
   }
 
-  if (asked.from && asked.to) find();
+  if (asked.from && asked.to) find(asked.page);
   else put(place, empty("Choose two entities to see what joins them."));
   return [
     heading("Paths", "How two entities are connected, grouped by the relations along the way."),

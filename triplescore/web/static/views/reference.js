@@ -1,5 +1,5 @@
 // The OpenAPI document, with a form to try each route.
-import { get, send as request } from "../api.js";
+import { get, post, send as request } from "../api.js";
 import { h, heading, note } from "../dom.js";
 import { encode } from "../links.js";
 import { load } from "../loading.js";
@@ -52,13 +52,20 @@ function operation(path, method, { description, parameters = [], requestBody, re
       place));
 }
 
+async function exampleFact() {
+  const [scored] = (await get("api/status")).relations;
+  if (scored?.pairs) return [scored.best_linked_entities[0].label, scored.name, scored.commonest_types[0].label];
+  const [largest] = await get("api/relations");
+  const query = `SELECT ?s ?o { ?s <${largest?.predicate}> ?o FILTER(isIRI(?s) && isIRI(?o)) } LIMIT 1`;
+  const ends = largest && (await post("api/table", { query })).rows[0];
+  return ends ? [ends[0].iri, largest.name, ends[1].iri] : ["ENTITY", "RELATION", "TYPE"];
+}
+
 // Bodies that work as they are, since they name what this store holds.
 async function exampleBodies() {
-  const [relation] = (await get("api/status")).relations, query = "SELECT * { ?s ?p ?o } LIMIT 3";
-  const entity = relation?.best_linked_entities[0]?.label ?? "ENTITY", type = relation?.commonest_types[0]?.label ?? "TYPE";
-  const triples = [[entity, relation?.name ?? "RELATION", type]];
+  const triples = [await exampleFact()], [[entity, relation, type]] = triples, query = "SELECT ?s ?p ?o { ?s ?p ?o } LIMIT 3";
   return {
-    "/api/score": { pairs: [[entity, type]], relation: relation?.name },
+    "/api/score": { pairs: [[entity, type]], relation },
     "/api/check": { triples },
     "/api/patch": { add: triples, retract: [] },
     "/api/features": { name: "neighbours", entities: [entity], limit: 5 },

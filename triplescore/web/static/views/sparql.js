@@ -1,5 +1,5 @@
 import { get, post, postForFile } from "../api.js";
-import { count, empty, exact, h, heading, note, put, save, table } from "../dom.js";
+import { button, code, count, empty, exact, h, heading, note, put, save, table } from "../dom.js";
 import { editor } from "../editor.js";
 import { href, remember } from "../links.js";
 import { failure, load } from "../loading.js";
@@ -9,22 +9,21 @@ import { results } from "../results.js";
 
 const FIRST = "SELECT ?subject ?relation ?object\nWHERE {\n  ?subject ?relation ?object\n}\nLIMIT 20\n";
 const DRAFT = "kb draft", ROWS = 200;
-const button = (text, onclick, attributes = {}) => h("button", { class: "button", type: "button", onclick, ...attributes }, text);
 
 async function featuresOf(definition, { entity, target }, signal) {
   if (!entity) {
     const trial = await post("api/features/preview", definition, signal);
     return [
-      note(`${count(trial.features, "feature")} on a sample of ${count(trial.rows, "row")}, drawn from the scored relations and from the `,
-        `edges that the query names, by ${trial.engine}`, trial.reason && ` (${trial.reason})`, ". Choose an entity to see all of its own."),
-      trial.samples.length > 0 && table(["row", "feature", "value"], trial.samples.map(([row, name, value]) => [row, name, exact(value)])),
+      note(`${count(trial.features, "feature")} on a sample of ${count(trial.rows, "row")}, drawn from the type-like relations and from the `,
+        `edges that the query names. Engine: ${trial.engine}`, trial.reason && ` (${trial.reason})`, ". Choose an entity to see all of its own."),
+      trial.samples.length > 0 && table(["row", "feature", "value"], trial.samples.map(([row, name, value]) => [row, code(name), exact(value)])),
     ];
   }
   const { total, features, rows } = await post("api/features", { ...definition, entities: [entity], targets: target && [target], limit: 1000 }, signal);
   if (!total) return empty("The query gives this entity no features.");
   return [
     note(count(total, "feature"), total > features.length ? `; these are the largest ${features.length}. Run shows all answers.` : "."),
-    table(["feature", "value"], features.map((name, at) => [name, exact(rows[0][at])])),
+    table(["feature", "value"], features.map((name, at) => [code(name), exact(rows[0][at])])),
   ];
 }
 
@@ -72,7 +71,7 @@ export async function sparql(asked) {
       return await request(mine.signal);
     } catch (error) {
       text.mark(Number(error.message.match(/^query, line (\d+)/)?.[1] ?? 0));
-      throw Object.assign(error, { message: error.message.replace(/^query, line/, "Line") });
+      throw Object.assign(error, { message: error.message.replace(/^query[,:] (\w)/, (_, first) => first.toUpperCase()) });
     } finally {
       if (running === mine) stop.hidden = true;
     }
@@ -91,24 +90,33 @@ export async function sparql(asked) {
     return [h("div", { class: "actions" }, Object.entries(formats).map(([format, name]) => button(`Save as ${name}`, () => download(format)))), problem];
   }
 
+  function askForMissing() {
+    const missing = variables.find(({ name, element }) => !element.hidden && !bound()[name]);
+    if (!missing) return false;
+    running?.abort();
+    missing.control.input.focus();
+    load(place, () => empty(`Choose a value for $${missing.name}. With no values, the features can be previewed on a sample.`));
+    return true;
+  }
+
   async function run(event) {
     event.preventDefault();
     await prepare();
     const question = { query: area.value, bind: bound() };
-    const missing = variables.find(({ name, element }) => !element.hidden && !question.bind[name]);
-    missing?.control.input.focus();
-    if (missing) return load(place, () => empty(`Choose a value for $${missing.name}, or preview the features on a sample.`));
-    const isTriples = /^[^#{]*\b(CONSTRUCT|DESCRIBE)\b/im.test(question.query);
+    if (askForMissing()) return;
     paged(ROWS, (offset) => alone(async (signal) => {
       const page = await results({ ...question, limit: ROWS, offset }, { signal });
-      return { ...page, content: [page.content, page.total > 0 && downloads(question, isTriples)] };
+      return { ...page, content: [page.content, page.total > 0 && downloads(question, page.isTriples)] };
     }), { place, text: "Running…" });
+    place.scrollIntoView({ block: "nearest" });
   }
 
   async function preview() {
     await prepare();
+    if (Object.keys(bound()).length && askForMissing()) return;
     const definition = example() ? { name: example() } : { query: area.value };
-    load(place, () => alone((signal) => featuresOf(definition, bound(), signal)), "Making features…");
+    load(place, () => alone((signal) => featuresOf(definition, bound(), signal)), { text: "Making features…" });
+    place.scrollIntoView({ block: "nearest" });
   }
 
   const examples = stored.map(({ name, summary, text: own, error }) =>

@@ -16,5 +16,5 @@ export function holders(node, relation, page) {
   const onturn = (to) => remember(href("type", { name: node.iri, relation, page: to }));
   return h("section", { class: "card stack" },
     h("div", {}, h("h2", {}, asA(relation)), note("Who has it, strongest first. Choose one to see why.")),
-    paged(PAGE, ranking, { page: Math.max(1, parseInt(page) || 1), onturn, text: "Ranking…" }), legend());
+    paged(PAGE, ranking, { page, onturn, text: "Ranking…" }), legend());
 }
