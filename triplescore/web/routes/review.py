@@ -9,6 +9,7 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from kb import Revision
+from kb.graph import local_name
 from triplescore.web.dependencies import Latest, Name
 from triplescore.web.settings import MAX_PAIRS
 
@@ -56,7 +57,7 @@ def patch(served: Latest, decisions: Decisions) -> str:
 
 
 def _stem(title: str, predicate: str) -> str:
-    return title if re.fullmatch(r"[\w -]+", title) else re.split(r"[/#:.]", predicate)[-1]
+    return title if re.fullmatch(r"[\w -]+", title) else local_name(predicate)
 
 
 def _rows(revision: Revision, word: str, entity: str, name: str, value: str) -> Iterator[str]:
