@@ -20,6 +20,11 @@ def test_from_search_to_explanation_by_keyboard(page, visit):
     expect(page.locator(".why h2")).to_have_text("Adam Mickiewicz: Poet")
 
 
+def test_a_pair_named_in_the_address_has_its_bar_marked(page, visit):
+    visit("entity?name=Adam Mickiewicz&type=Playwright")
+    expect(page.locator("a.bar[aria-current=true]")).to_contain_text("Playwright")
+
+
 def test_a_type_leads_to_its_persons(page, visit):
     visit("type?name=Mathematician")
     page.get_by_role("link", name="Ada Lovelace").click()

@@ -67,6 +67,8 @@ def test_a_bad_file_is_flagged_and_previews_are_exact(page, visit, serve, small_
     (tmp_path / "broken.rq").write_text("#+ use: nothing\nSELECT ?a {}")
     visit("sparql", serve(small_base, scoring={"queries": [tmp_path]}))
     expect(page.get_by_role("button", name="broken")).to_contain_text("fault")
+    page.get_by_role("button", name="broken").click()
+    expect(page.locator(".editor .faulty")).to_contain_text("use: nothing")
     values = "VALUES (?k ?value) { (1 0.0004) (2 1234567.5) }"
     query = f"SELECT ?k ?value {{ $entity <http://example.org/knows> $target {values} }}"
     page.get_by_role("textbox", name="Query").fill(query)

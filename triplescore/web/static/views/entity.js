@@ -76,7 +76,7 @@ function scores(node, asked) {
     if (!shown.type && relation === relations[0] && scores.length) show(scores[0].type.iri, relation);
     const bars = scores.map((row) => bar(row, row.type.label, {
       href: url(row.type.iri, relation),
-      "aria-current": String(row.type.iri === shown.type && relation === shown.relation),
+      "aria-current": String([row.type.iri, row.type.label].includes(shown.type) && relation === (shown.relation ?? relation)),
       onclick(event) {
         if (event.ctrlKey || event.metaKey || event.shiftKey) return;
         event.preventDefault();

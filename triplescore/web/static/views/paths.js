@@ -18,7 +18,7 @@ function card(asked, kind, offset, labels) {
   ];
   const more = (wanted) => load(place, async () =>
     drawn((await get("api/paths", { ...asked, offset, limit: 1, examples: Math.min(wanted, MOST_EXAMPLES) })).kinds[0]));
-  const words = kind.examples[0].steps.map((step) => (step.startsWith("^") ? `← ${labels[step.slice(1)]}` : `${labels[step]} →`)).join(" · ");
+  const words = kind.examples[0].steps.map((step) => (step.startsWith("^") ? `${labels[step.slice(1)]} (backwards)` : labels[step])).join(" · ");
   return h("section", { class: "card kind" },
     h("header", {}, h("h2", {}, count(kind.count, "path")), h("small", { title: kind.name }, words),
       h("a", { href: href("sparql", { query: kind.sparql, entity: asked.from, target: asked.to }) }, "Open as a query")),

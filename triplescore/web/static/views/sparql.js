@@ -122,6 +122,7 @@ export async function sparql(asked) {
   const examples = stored.map(({ name, summary, text: own, error }) =>
     h("button", { type: "button", value: name, onclick() {
       text.replace(own);
+      text.mark(Number(error?.match(/\.rq, line (\d+)/)?.[1] ?? 0));
       remember(href("sparql", { example: name }));
       load(place, () => (error ? failure(new Error(error)) : empty("Run the query to see its results.")));
     } }, h("strong", {}, name), h("small", { class: error && "bad" }, error ? "This file has a fault." : summary)));
