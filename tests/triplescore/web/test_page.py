@@ -1,10 +1,4 @@
-import pytest
 from playwright.sync_api import expect
-
-
-@pytest.fixture
-def visit(page, client):
-    return lambda view, server=client: page.goto(f"{server.base_url}/#/{view}")
 
 
 def test_from_search_to_explanation_by_keyboard(page, visit):
@@ -24,6 +18,11 @@ def test_from_search_to_explanation_by_keyboard(page, visit):
         page.reload()
     page.go_back()
     expect(page.locator(".why h2")).to_have_text("Adam Mickiewicz: Poet")
+
+
+def test_a_pair_named_in_the_address_has_its_bar_marked(page, visit):
+    visit("entity?name=Adam Mickiewicz&type=Playwright")
+    expect(page.locator("a.bar[aria-current=true]")).to_contain_text("Playwright")
 
 
 def test_a_type_leads_to_its_persons(page, visit):
