@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from kb.graph.matching import Rank
 from kb.link.spotting import Spotter, match_keys
@@ -17,7 +16,7 @@ from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
 from kb.text.corpus import nodes_of_names
-from kb.text.tokens import MENTION, WORD
+from kb.text.tokens import MENTION, STOP_WORDS, WORD
 
 QUALIFIER = r"\s+\([^()]*\)$"
 
@@ -59,7 +58,7 @@ class Lexicon:
         total = pl.concat([self.cases, cases]).group_by("word").agg(pl.col("lead").sum())
         common = total.filter(pl.col("lead") > 0)["word"].implode()
         lower = pl.col("spelling").str.to_lowercase()
-        words = lower.str.extract_all(WORD).list.set_difference(sorted(ENGLISH_STOP_WORDS))
+        words = lower.str.extract_all(WORD).list.set_difference(STOP_WORDS)
         is_common = (words.list.len() == 1) & words.list.first().is_in(common)
         ordinary = (words.list.len() == 0) | is_common & (lower != pl.col("spelling"))
         return self.forms.select(ordinary).to_series().to_numpy()
@@ -85,7 +84,7 @@ def _build(revision: Revision, ignore_case: bool, folder: Path) -> None:
         spelling.str.len_chars().is_between(2, _MAX_FORM_LENGTH),
         spelling.str.contains(r"\p{L}") & ~spelling.str.contains(r"[\[\]|\p{Cc}]"),
         # An acronym such as "US" or "WHO" is no stop word, so long as case tells them apart.
-        ~spelling.str.to_lowercase().is_in(list(ENGLISH_STOP_WORDS))
+        ~spelling.str.to_lowercase().is_in(STOP_WORDS)
         | (spelling == spelling.str.to_uppercase()) & (not ignore_case),
     )
     keys = pl.Series("key", match_keys(rows["spelling"].to_list(), ignore_case), pl.Binary)

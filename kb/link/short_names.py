@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _CAPITALISED = re.compile(
     r"(?<![\w'’-])[^\W\d_a-z][^\W\d_]+(?:[-'’][^\W\d_a-z][^\W\d_]+)?(?![\w-])"
@@ -96,7 +95,7 @@ class ShortNames:
         after = end + 1 not in edges and _AFTER.match(text, end)
         if after and after[1][0].isupper():
             is_initial = len(after[1]) == 1 and text[after.end() : after.end() + 1] == "."
-            if is_initial or after[1].lower() not in ENGLISH_STOP_WORDS:
+            if is_initial or after[1].lower() not in STOP_WORDS:
                 return True
         before = start - 1 not in edges and _BEFORE.search(text, max(start - 30, 0), start)
         if not before or not before[1][0].isupper():
@@ -105,6 +104,4 @@ class ShortNames:
         if before[2]:
             return len(word) == 1
         opens = not text[: before.start()].strip(" \"'“(") or text[before.start() - 2] in ".!?:"
-        return not (
-            word in _TITLES or word in ENGLISH_STOP_WORDS or (opens and word in self._everyday)
-        )
+        return not (word in _TITLES or word in STOP_WORDS or (opens and word in self._everyday))

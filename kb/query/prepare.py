@@ -48,7 +48,8 @@ def prepare_query(revision: Revision, query: FeatureQuery) -> Prepared:
 def _prepare(revision: Revision, query: FeatureQuery) -> Prepared:
     from kb.query.sparse.planner import Unplannable, plan_query
 
-    check_syntax(revision, query)
+    if not query.shipped:
+        check_syntax(revision, query)
     if query.form != "SELECT" or "entity" not in query.variables:
         problem = "a feature query is a SELECT that mentions $entity. See `kb queries new`."
         raise QueryError.at(query.origin, None, problem)

@@ -80,16 +80,16 @@ class Cache:
         ):
             if files.is_intact(folder):
                 return folder
-            draft, last, own = workspace / "draft", self._last(name, key), basis and basis()
-            if own and lasting.link_copy(last, draft, own):
+            draft, last = workspace / "draft", self._last(name, key)
+            if basis and last.exists() and lasting.link_copy(last, draft, basis()):
                 files.move_into_place(draft, folder)
             else:
                 draft.mkdir()
                 build(draft)
-                if own:
-                    lasting.stamp(draft, own)
+                if basis:
+                    lasting.stamp(draft, basis())
                 files.publish(draft, folder)
-                if own and folder.is_relative_to(self._root) and lasting.link_copy(folder, draft):
+                if basis and folder.is_relative_to(self._root) and lasting.link_copy(folder, draft):
                     with suppress(OSError):  # another process was first
                         files.move_into_place(draft, last)
                     _drop_oldest_variants(last.parent)

@@ -23,6 +23,8 @@ MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
 WORD = r"[\p{L}\p{N}_]{2,}"
 _SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RUN = rf"[{_SPACELESS}]+|[[\p{{L}}\p{{N}}_]--[{_SPACELESS}]]{{2,}}"
+# Listed here, so that stored counts owe nothing to scikit-learn's release, nor wait for its import.
+STOP_WORDS = Path(__file__).with_name("stop_words.txt").read_text("utf-8").split("\n", 1)[1].split()
 _STRINGS = ("words", "names")
 
 
@@ -84,13 +86,11 @@ def split_words(texts: pl.DataFrame) -> pl.DataFrame:
 
 def _words_in(pieces: pl.Series) -> tuple[pl.Series, np.ndarray, np.ndarray]:
     """The words of all pieces, with where each piece's begin and how many it has."""
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
     # A piece in ASCII is one word already. Only the few others need Unicode's rules.
     is_plain = pieces.str.len_bytes() == pieces.str.len_chars()
     rows = pl.DataFrame({"word": pieces}).with_row_index("piece")
     rows = pl.concat([rows.filter(is_plain), split_words(rows.filter(~is_plain))])
-    rows = rows.filter(~pl.col("word").is_in(list(ENGLISH_STOP_WORDS)))
+    rows = rows.filter(~pl.col("word").is_in(STOP_WORDS))
     owners, firsts = rows["piece"].to_numpy(), np.zeros(len(pieces), np.int32)
     runs = np.flatnonzero(np.diff(owners.astype(np.int64), prepend=-1))
     firsts[owners[runs]] = runs

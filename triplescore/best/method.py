@@ -252,8 +252,13 @@ class Best(Method[Fit]):
             self.judge(evidence, self.fitted),
             _distributions(evidence, self.fitted),
         )
-        sentences = sentences_for(case, verdict, answering, all_pulls, fact)
-        if (human := self.corrections(evidence.candidates)[row]) >= 0:
+        corrections = self.corrections(evidence.candidates)
+        # Types are ranked as users see them, so by their human scores where they have one.
+        ranked = verdict._replace(
+            expected=np.where(corrections >= 0, corrections, verdict.expected)
+        )
+        sentences = sentences_for(case, ranked, answering, all_pulls, fact)
+        if (human := corrections[row]) >= 0:
             own = f"The evidence alone would give {verdict.score[row]}."
             sentences = [f"A person scored it {human}, and that is its score.", own, *sentences]
         return {

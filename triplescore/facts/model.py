@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import product
+from operator import call
 
 import numpy as np
 from scipy.special import expit
@@ -160,35 +162,48 @@ class FactModel:
     ) -> Signals:
         distinct, places = np.unique(entities, return_inverse=True)
         rows, asking = self.table.rows(distinct), self.table.asking(entities, values, hidden)
+        associations, task = self.table.associations, self.task
         # By value, since look-ups of one value's counts are then close together in memory.
         order = np.argsort(values, kind="stable")
-        associations, parts, holders = self.table.associations, [], np.zeros(len(values), int)
-        for piece in pieces(4 * np.diff(rows.indptr)[places[order]] + 4):
-            some = order[piece]
+
+        def of_rules(some: np.ndarray) -> Signals:
             cases = associations.cases(rows[places[some]], *(column[some] for column in asking))
-            parts.append(rule_signals(cases, associations.value_count))
-            holders[some] = cases.holders
-        back = np.argsort(order)
-        signals = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
-        signals |= self.table.expectations.signals(rows, places, asking, holders)
-        for source, corpus in self.corpora.items():
-            share = named_in(self.task, corpus, entities, values)
-            signals |= {
-                f"has_{source}": ~np.isnan(share),
-                f"partly_named_in_{source}": np.nan_to_num(share),
-                f"named_in_{source}": share == 1,
-            }
-        return (
-            signals
-            | links.signals(answers, self.task.fingerprints(entities))
-            | {
+            return rule_signals(cases, associations.value_count) | {"holders": cases.holders}
+
+        def of_text() -> Signals:
+            found = {}
+            for source, corpus in self.corpora.items():
+                share = named_in(task, corpus, entities, values)
+                found |= {
+                    f"has_{source}": ~np.isnan(share),
+                    f"partly_named_in_{source}": np.nan_to_num(share),
+                    f"named_in_{source}": share == 1,
+                }
+            return found
+
+        def of_ends() -> Signals:
+            return {
                 "entity_kind": self.entity_end.likeness(distinct)[places],
                 "value_kind": self.value_end.likeness(values),
                 "entity_edges": np.log1p(self.other_edges(distinct))[places],
                 "value_edges": np.log1p(self.other_edges(values)),
                 "is_loop": entities == values,
             }
-        )
+
+        title, sizes = f"{task.relation.name}: signals", 8 * np.diff(rows.indptr)[places[order]] + 8
+        parts = list(spread(of_rules, (order[piece] for piece in pieces(sizes)), title))
+        back = np.argsort(order)
+        signals = {name: np.concatenate([part[name] for part in parts])[back] for name in parts[0]}
+        others: list[Callable[[], Signals]] = [
+            partial(self.table.expectations.signals, rows, places, asking, signals.pop("holders")),
+            of_text,
+            partial(links.signals, answers, task.fingerprints(entities)),
+            of_ends,
+        ]
+        # For a few pairs, starting threads takes longer than the work.
+        for more in spread(call, others, title) if len(parts) > 1 else map(call, others):
+            signals |= more
+        return signals
 
     def assess(
         self, entities: np.ndarray, values: np.ndarray, hidden: np.ndarray | None = None

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from kb import once, one_blas_thread
 from kb.arrays import moved_columns
@@ -21,6 +22,7 @@ from triplescore.task import MODEL_VERSION
 from triplescore.triggers import lexicon_key, triggers_of
 
 TOPICS = 32
+_SPARE_DIRECTIONS, _ROUNDS = 10, 4
 _TOPIC_WORDS = 20_000
 _TOPIC_TEXTS = 30_000
 
@@ -107,17 +109,27 @@ def _unit_rows(vectors: np.ndarray) -> np.ndarray:
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
 
 
+def _main_directions(rows: sparse.csr_array) -> np.ndarray:
+    """A randomised SVD. Importing scikit-learn's takes longer than running this."""
+    from scipy import linalg
+
+    size = rows.shape[1], min(TOPICS + _SPARE_DIRECTIONS, *rows.shape)
+    span = np.random.default_rng(0).standard_normal(size, np.float32)
+    for _ in range(_ROUNDS):
+        span = linalg.qr(rows.T @ (rows @ span), mode="economic")[0]
+    texts = rows @ span
+    return span @ linalg.eigh(texts.T @ texts)[1][:, ::-1][:, :TOPICS]
+
+
 def _fit_topics(corpus: Corpus, entities: np.ndarray) -> Arrays:
     """Latent semantic analysis. A word's vector is the sum of those of the texts that use it."""
-    from sklearn.utils.extmath import randomized_svd
-
     sample = corpus.counts[corpus.rows(entities)]
     frequency = np.bincount(sample.indices, minlength=sample.shape[1])
     columns = words.most_frequent(frequency, _TOPIC_WORDS)
     idf = words.smooth_idf(frequency[columns], sample.shape[0]).astype(np.float32)
     weighted = words.tf_idf(sample[:, columns].astype(np.float32), idf, damped=True)
     del sample
-    basis = randomized_svd(weighted, min(TOPICS, *weighted.shape), n_iter=3, random_state=0)[2].T
+    basis = _main_directions(weighted)
     texts = _unit_rows(weighted @ basis)
     centre = texts.mean(axis=0)
     return {
