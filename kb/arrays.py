@@ -75,16 +75,27 @@ def places_in(members: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def cells_at(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The value at each row and column; 0 in a row of -1."""
+    """The value at each row and column of a matrix with sorted rows; 0 in a row of -1."""
     is_used = np.zeros(matrix.shape[0] + 1, dtype=bool)
     is_used[rows] = True
     used = np.flatnonzero(is_used[:-1])
     if len(used) * matrix.shape[1] > _DENSE_CELLS_PER_VALUE * len(rows):
-        return matrix[np.maximum(rows, 0), columns] * (rows >= 0)
+        return _searched_cells(matrix, rows, columns)
     dense = np.zeros((len(used) + 1, matrix.shape[1]), matrix.dtype)
     matrix[used].toarray(out=dense[:-1])
     starts = (np.cumsum(is_used) - is_used) * matrix.shape[1]
     return dense.take(starts[rows] + columns)
+
+
+def _searched_cells(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """SciPy's own indexing reads a whole row for each cell, unless very many are asked for."""
+    found, order = np.zeros(len(rows), matrix.dtype), np.argsort(rows, kind="stable")
+    for own in np.split(order, run_starts(rows[order])[1:]):
+        if len(own) and (row := rows[own[0]]) >= 0:
+            cells = slice(*matrix.indptr[row : row + 2])
+            places = positions(matrix.indices[cells], columns[own].astype(matrix.indices.dtype))
+            found[own[places >= 0]] = matrix.data[cells][places[places >= 0]]
+    return found
 
 
 def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,6 +116,21 @@ def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, n
     example = np.empty(len(members), dtype=np.int64)
     example[places] = np.arange(len(places))
     return np.array([field[example] for field in table]), places
+
+
+def column_counts(matrix: sparse.csr_array) -> np.ndarray:
+    """How many rows have each column. `bincount` would first copy all indices to 64 bits."""
+    counts = np.zeros(matrix.shape[1], np.int64)
+    np.add.at(counts, matrix.indices, 1)
+    return counts
+
+
+def commonest(totals: np.ndarray, limit: int) -> np.ndarray:
+    """The sorted positions of the highest totals above 0; of equals, the first."""
+    present = np.flatnonzero(totals)
+    if len(present) > limit > 0:
+        present = present[totals[present] >= np.partition(totals[present], -limit)[-limit]]
+    return np.sort(present[np.argsort(-totals[present], kind="stable")[:limit]]).astype(np.int32)
 
 
 def scrambled(numbers: np.ndarray) -> np.ndarray:

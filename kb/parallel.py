@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache, cached_property, partial
-from threading import Lock, RLock
+from threading import Event, Lock, RLock
 from typing import Any, TypeVar
 
 from kb.errors import InputError, KbError
@@ -132,8 +132,6 @@ def _threads() -> Iterator[tuple[Callable[..., Any], int]]:
 
 @contextmanager
 def _workers(client: Any) -> Iterator[tuple[Callable[..., Any], int]]:
-    from concurrent.futures import CancelledError
-
     from distributed import KilledWorker
 
     try:
@@ -172,3 +170,11 @@ def spread(
             while running and (len(running) > ahead or position == len(items)):
                 yield running.popleft().result()
                 advance(1)
+
+
+def until(stop: Event | None, items: Iterable[Item]) -> Iterator[Item]:
+    """For work in the background, which ends with an error once `stop` is set."""
+    for item in items:
+        if stop and stop.is_set():
+            raise CancelledError
+        yield item

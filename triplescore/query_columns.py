@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from hashlib import blake2b
 
 import numpy as np
 from scipy import sparse
 
-from kb.arrays import moved_columns, positions
+from kb.arrays import column_counts, moved_columns, positions
 
 # A matrix, and the id of each of its columns.
 Part = tuple[sparse.csr_array, np.ndarray]
-
-
-def column_ids(source: str, keys: Sequence[str]) -> np.ndarray:
-    """A number for each feature's name, which is far smaller to keep and faster to look up."""
-    hashes = (blake2b(f"{source}\n{key}".encode(), digest_size=8).digest() for key in keys)
-    return np.frombuffer(b"".join(hashes), dtype="<i8")
 
 
 def without_negatives(matrix: sparse.csr_array, ids: np.ndarray) -> Part:
@@ -30,7 +23,7 @@ def without_negatives(matrix: sparse.csr_array, ids: np.ndarray) -> Part:
 
 def vocabulary_of(parts: Sequence[Part], min_rows: int = 1) -> np.ndarray:
     """The sorted ids of the features that at least `min_rows` rows have."""
-    used = [ids[np.bincount(one.indices, minlength=len(ids)) >= min_rows] for one, ids in parts]
+    used = [ids[column_counts(one) >= min_rows] for one, ids in parts]
     return np.unique(np.concatenate([np.zeros(0, np.int64), *used]))
 
 

@@ -55,7 +55,6 @@ class Reach:
         own = [query for query in queries if not query.shipped]
         # A planned query follows edges from its entity. Any other may look anywhere.
         stays_near = all(
-            prepare_query(revision, query).plan and not {"domain", "range"} & query.metadata.keys()
-            for query in own
+            prepare_query(revision, query).plan and not query.has_classes for query in own
         )
         return digest(self._digest, stays_near or revision.manifest.scope_key(Scope.CORPUS))

@@ -21,7 +21,8 @@ from kb.graph.snapshot import write_snapshot
 from kb.graph.table_facts import tie_edges, tie_tables
 from kb.graph.things import Things
 from kb.profile import RDFS_LABEL, Profile
-from kb.store.cache import Cache, save_arrays
+from kb.store.array_files import save_arrays
+from kb.store.cache import Cache
 from kb.store.manifest import Kind
 from kb.store.sources import Sources
 

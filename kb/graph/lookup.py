@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.store.cache import load_arrays, save_arrays
+from kb.store.array_files import load_arrays, save_arrays
 from kb.store.sources import scan
 
 _HELD_IN_MEMORY_BYTES = 4 << 20

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
@@ -17,7 +16,7 @@ from kb.graph import terms
 from kb.graph.patching import net_changes, patched_parts
 from kb.graph.things import Things
 from kb.io.files import SEAL, link
-from kb.parallel import spread
+from kb.parallel import spread, until
 from kb.store.cache import Cache
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import Sources, scan
@@ -66,9 +65,8 @@ class _Loader:
         prepare: Callable[[pl.DataFrame], pl.DataFrame] = lambda quads: quads,
     ) -> None:
         def add_part(part: Path) -> None:
-            if stop and stop.is_set():
-                raise CancelledError
-            self.add(prepare(terms.read_quads(part)))
+            for quads in until(stop, [terms.read_quads(part)]):
+                self.add(prepare(quads))
 
         for _ in spread(add_part, parts, "Indexing for SPARQL"):
             pass

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from kb.arrays import scrambled
 from kb.graph.lookup import Lookup, node_series, write_lookup
-from kb.store.cache import load_arrays, save_arrays
+from kb.store.array_files import load_arrays, save_arrays
 
 _IRIS_AT_ONCE = 100_000
 
@@ -116,13 +116,16 @@ def write_snapshot(
     save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
 
 
+def fingerprints_of(texts: Sequence[bytes]) -> np.ndarray:
+    high, low = (np.fromiter(map(sum_of, texts), np.int64) for sum_of in (crc32, adler32))
+    return high << 32 | low
+
+
 def _fingerprints(iris: pl.Series) -> np.ndarray:
-    found = np.empty(len(iris), np.int64)
-    for start in range(0, len(iris), _IRIS_AT_ONCE):
-        some = iris.slice(start, _IRIS_AT_ONCE).cast(pl.Binary).to_list()
-        high, low = (np.fromiter(map(sum_of, some), np.int64) for sum_of in (crc32, adler32))
-        found[start : start + len(some)] = high << 32 | low
-    return found
+    parts = iris.cast(pl.Binary).to_frame().iter_slices(_IRIS_AT_ONCE)
+    return np.concatenate(
+        [fingerprints_of([]), *(fingerprints_of(p.to_series().to_list()) for p in parts)]
+    )
 
 
 def _adjacency(edges: np.ndarray, node_count: int, step_count: int) -> dict[str, np.ndarray]:

@@ -12,7 +12,7 @@ from scipy import sparse
 from kb.graph.matching import Rank
 from kb.link.spotting import Spotter, match_keys
 from kb.revision import Revision
-from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
+from kb.store.array_files import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
 from kb.text.corpus import nodes_of_names

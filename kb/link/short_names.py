@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
+from kb.text.tokens import STOP_WORDS
+
 _CAPITALISED = re.compile(
     r"(?<![\w'’-])[^\W\d_a-z][^\W\d_]+(?:[-'’][^\W\d_a-z][^\W\d_]+)?(?![\w-])"
 )

@@ -8,13 +8,13 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
@@ -38,8 +38,9 @@ from kb.revision import Revision
 from kb.store import folder, lasting
 from kb.store.manifest import Kind, Manifest, Source
 from kb.store.sources import TABLE_COLUMNS, scan, write_source
-from kb.text.corpus import corpus_of
+from kb.text.corpus import TEXT_KINDS, corpus_of, source_tokens
 
+_LARGE_BYTES = 1 << 22
 _LANGUAGE_TAG = r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*"
 
 
@@ -111,19 +112,23 @@ def _standard_input(scratch: Path, format: str | None) -> tuple[str, File]:
 def _load(root: Path, wanted: dict[str, File], options: LoadOptions) -> list[Change]:
     if not wanted and not options.language:
         raise InputError("Nothing to load. Give files or a folder, or try --sample.")
-    with folder.writing(root, create=bool(wanted)) as before:
+    with folder.writing(root, create=bool(wanted)) as before, _background() as start:
         held = {source.name: source for source in before.sources}
         changes = []
-        # Small files first: a slip in one should not show only after an hour of reading.
-        for name, file in sorted(wanted.items(), key=lambda item: _size(item[1])):
+        splitting = []
+        for name, file in sorted(wanted.items(), key=lambda item: _turn(item[1])):
             if name in held and held[name].kind is Kind.PROFILE:
                 file = File(file.path, Kind.PROFILE)  # its suffix would make it part of the graph
             with closing(_read(root, file, options)) as batches:
-                changes.append(
-                    _take(write_source(root, name, file.kind, file.relation, batches), held)
-                )
-            if not changes[-1].source.rows and file.kind is not Kind.RDF:
+                source = write_source(root, name, file.kind, file.relation, batches)
+            changes.append(_take(source, held))
+            if not source.rows and file.kind is not Kind.RDF:
                 notify(f"{file.path} has no rows.")
+            if file.kind in TEXT_KINDS:
+                alone = Revision(root, Manifest((source,)))
+                splitting.append(start(source_tokens, alone, source))
+        for job in splitting:
+            job.result()
         language = options.language.lower() if options.language else before.language
         _report_idle_retractions(Revision(root, before), changes)
         _commit(root, before, Manifest(tuple(sorted(held.values())), language))
@@ -201,9 +206,25 @@ def source_name(path: Path) -> str:
     return str(path.parent.resolve() / path.name)
 
 
-def _size(file: File) -> int:
-    """Files of changes keep the order in which they were given."""
-    return file.path.stat().st_size if file.path.exists() and file.kind is not Kind.CHANGES else 0
+def _turn(file: File) -> tuple[bool, int]:
+    """Small files come first, so that a slip in one does not show only after an hour of reading.
+
+    Large graphs come last: reading them takes one core, and the others can split text meanwhile.
+    Files of changes keep the order in which they were given.
+    """
+    size = file.path.stat().st_size if file.path.exists() and file.kind is not Kind.CHANGES else 0
+    return file.kind is Kind.RDF and size > _LARGE_BYTES, size
+
+
+@contextmanager
+def _background() -> Iterator[Callable[..., Future[Any]]]:
+    """Start work that takes, as its last argument, an event that is set when the block ends."""
+    stop = Event()
+    with ThreadPoolExecutor(1) as beside:
+        try:
+            yield lambda *job: beside.submit(*job, stop)
+        finally:
+            stop.set()
 
 
 def _sources_named(manifest: Manifest, name: str) -> list[Source]:
@@ -288,19 +309,14 @@ def _commit(root: Path, before: Manifest, after: Manifest) -> None:
 
     The index for SPARQL is made by the first query, and from then on each load keeps it current.
     """
-    revision, previous, stop = Revision(root, after), Revision(root, before).databases, Event()
-    with ThreadPoolExecutor(1) as beside:
-        try:
-            indexing = previous.is_built and beside.submit(
-                revision.databases.of_rdf, previous, stop
-            )
-            revision.snapshot  # noqa: B018
-            if after.of_kind(Kind.SENTENCES, Kind.TEXTS):
-                corpus_of(revision)
-            if indexing:
-                indexing.result()
-                revision.databases.path  # noqa: B018
-        finally:
-            stop.set()
+    revision, previous = Revision(root, after), Revision(root, before).databases
+    with _background() as start:
+        indexing = previous.is_built and start(revision.databases.of_rdf, previous)
+        revision.snapshot  # noqa: B018
+        if after.of_kind(*TEXT_KINDS):
+            corpus_of(revision)
+        if indexing:
+            indexing.result()
+            revision.databases.path  # noqa: B018
     if after != before:
         folder.commit(root, after)

@@ -13,7 +13,9 @@ from .extraction import (
     describe as describe,
     estimate_seconds as estimate_seconds,
     extract as extract,
+    extract_by_ids as extract_by_ids,
 )
+from .feature_ids import feature_ids as feature_ids
 from .feature_matrix import FeatureMatrix as FeatureMatrix
 from .library import QueryLibrary as QueryLibrary
 from .limits import MAX_MEMORY_BYTES as MAX_MEMORY_BYTES

@@ -13,13 +13,14 @@ from scipy import sparse
 from kb.errors import InputError, QueryError, UnknownNameError
 from kb.profile import ROLE, Relation
 from kb.query import limits
+from kb.query.feature_ids import feature_ids
 from kb.query.feature_matrix import FeatureMatrix
 from kb.query.hiding import folds_for, needs_folds
 from kb.query.library import QueryLibrary
 from kb.query.oxigraph.engine import run_on_oxigraph, seconds_per_row
 from kb.query.prepare import prepare_query
 from kb.query.rows import Rows
-from kb.query.sparse.engine import run_plan
+from kb.query.sparse.engine import run_plan, run_plan_by_ids
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.query.syntax.roles import meanings
 from kb.query.syntax.terms import node_iri, node_term, readable
@@ -39,7 +40,6 @@ def extract(
     judging: Relation | None = None,
     hidden: ArrayLike | None = None,
     without: Iterable[str] = (),
-    min_rows: int = 1,
     engine: Literal["auto", "oxigraph"] = "auto",
     timeout: float = limits.SECONDS_PER_ROW,
 ) -> FeatureMatrix:
@@ -48,20 +48,52 @@ def extract(
     Give `judging` if the features are to tell whether facts of that relation hold; see `hiding`.
     `hidden` holds (row, subject, predicate number, object): edges at the row's entity that the row
     must not see. No row sees the predicates in `without`. `timeout` is Oxigraph's, for each row.
-    Features that fewer than `min_rows` rows have may be left out.
     """
     rows = make_rows(revision, query, entities, targets, hidden, without)
+    return _extract(revision, query, _judging(revision, query, rows, judging), engine, timeout)
+
+
+def extract_by_ids(
+    revision: Revision,
+    query: FeatureQuery,
+    entities: ArrayLike,
+    *,
+    judging: Relation | None = None,
+    without: Iterable[str] = (),
+    min_rows: int = 1,
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """`extract`, with `feature_ids` for keys, which spares spelling out millions of them.
+
+    Features that fewer than `min_rows` rows have may be left out.
+    """
+    rows = _judging(
+        revision, query, make_rows(revision, query, entities, None, None, without), judging
+    )
+    plan = prepare_query(revision, query).plan
+    if plan and len(rows) and not query.has_classes:
+        return run_plan_by_ids(revision, query, plan, rows, min_rows)
+    found = _extract(revision, query, rows, "auto", limits.SECONDS_PER_ROW)
+    return found.matrix, feature_ids(query.name, found.keys)
+
+
+def _judging(revision: Revision, query: FeatureQuery, rows: Rows, judging: Relation | None) -> Rows:
     if judging and needs_folds(revision, query):
         folds = folds_for(revision, judging, rows.entities)
         rows = replace(rows, hidden=rows.hidden[:0], folds=folds)
     elif judging and rows.targets is not None:
         own = revision.relations.own_edges(judging, rows.entities, rows.targets)
         rows = replace(rows, hidden=np.concatenate([rows.hidden, own[own[:, 2] >= 0]]))
+    return rows
+
+
+def _extract(
+    revision: Revision, query: FeatureQuery, rows: Rows, engine: str, timeout: float
+) -> FeatureMatrix:
     inside = np.arange(len(rows))
     if domain := query.metadata.get("domain"):
         inside = np.flatnonzero(_in_domain(revision, _classes(revision, query, domain), rows))
     asked = rows if len(inside) == len(rows) else rows.take(inside)
-    block = _run(revision, query, asked, min_rows, engine, timeout).placed(inside, len(rows))
+    block = _run(revision, query, asked, engine, timeout).placed(inside, len(rows))
     if classes := query.metadata.get("range"):
         block = block.where(
             _in_range(revision, _classes(revision, query, classes), block.keys, rows)
@@ -73,7 +105,6 @@ def _run(
     revision: Revision,
     query: FeatureQuery,
     rows: Rows,
-    min_rows: int = 1,
     engine: str = "auto",
     timeout: float = limits.SECONDS_PER_ROW,
 ) -> FeatureMatrix:
@@ -81,7 +112,7 @@ def _run(
     if not len(rows):
         return FeatureMatrix(sparse.csr_array((0, 0), dtype=np.float32), [])
     if plan and engine == "auto":
-        return run_plan(revision, query, plan, rows, min_rows)
+        return run_plan(revision, query, plan, rows)
     return run_on_oxigraph(revision, query, rows, timeout, is_planned=bool(plan))
 
 

@@ -9,16 +9,15 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from threading import RLock
-from types import SimpleNamespace
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from kb.io import files
 from kb.io.reporting import notify
 from kb.store import lasting
+from kb.store.array_files import load_arrays, save_arrays
 from kb.store.manifest import Manifest, Scope, Source
 
 VARIANTS_KEPT = 8
@@ -143,31 +142,3 @@ def _drop_oldest_variants(parent: Path) -> None:
         for variant in variants[:-VARIANTS_KEPT]:
             files.remove(variant)
             files.remove(variant.with_suffix(".lock"))
-
-
-def save_arrays(folder: Path, arrays: Mapping[str, ArrayLike]) -> None:
-    for name, array in arrays.items():
-        with (folder / f"{name}.npy").open("wb") as file:
-            # Given a real file, NumPy writes it in C and hides why a write failed.
-            np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
-
-
-def load_arrays(folder: Path) -> dict[str, np.ndarray]:
-    """Memory-mapped and read-only, so that opening costs nothing whatever the size."""
-    return {
-        path.stem: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-        for path in folder.glob("*.npy")
-    }
-
-
-def matrix_arrays(name: str, matrix: sparse.csr_array) -> dict[str, np.ndarray]:
-    parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
-    return {
-        f"{name}_{part}": array
-        for part, array in {**parts, "shape": np.array(matrix.shape)}.items()
-    }
-
-
-def matrix_from(name: str, arrays: Mapping[str, np.ndarray]) -> sparse.csr_array:
-    parts = tuple(arrays[f"{name}_{part}"] for part in ("data", "indices", "indptr"))
-    return sparse.csr_array(parts, shape=tuple(arrays[f"{name}_shape"]))

@@ -6,22 +6,29 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from threading import Event
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from kb.arrays import distinct, positions
 from kb.graph.lookup import Lookup, write_lookup
 from kb.io.files import digest, digest_of_arrays
 from kb.io.reporting import notify
-from kb.parallel import spread
+from kb.parallel import spread, until
 from kb.revision import Revision, per_revision
 from kb.store import lasting
-from kb.store.cache import load_arrays, matrix_arrays, matrix_from, save_arrays
+from kb.store.array_files import load_arrays, matrix_arrays, matrix_from, release, save_arrays
 from kb.store.manifest import Kind, Scope, Source
 from kb.store.sources import scan
-from kb.text.counting import count_words, mention_matrix
+from kb.text.counting import mention_matrix, write_word_counts
 from kb.text.tokens import MENTION, Tokens, join, tokenise
+
+TEXT_KINDS = (Kind.SENTENCES, Kind.TEXTS)
+Result = TypeVar("Result")
+_FEW_ROWS = 5_000
 
 
 class Corpus:
@@ -55,6 +62,22 @@ class Corpus:
         """The row of each entity, or -1 if it has no text."""
         return positions(self.entities, entities)
 
+    def counts_of(self, rows: np.ndarray) -> sparse.csr_array:
+        return self._after_reading(self.counts[rows], len(rows))
+
+    def uses(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """Whether each row has the word of each column."""
+        if not len(rows):
+            return np.zeros(0, dtype=bool)
+        return self._after_reading(self.counts[rows, columns] > 0, len(rows))
+
+    def _after_reading(self, result: Result, rows: int) -> Result:
+        """A pass over all rows should not leave gigabytes of them in this process's memory."""
+        if rows > _FEW_ROWS:
+            release(self.counts.data)
+            release(self.counts.indices)
+        return result
+
     def sentences(self, entity: int) -> Iterator[str]:
         """An entity's sentences and texts without their markup, read only as they are needed."""
         (row,) = self.rows(np.array([entity]))
@@ -74,11 +97,10 @@ class Corpus:
 
 @per_revision
 def corpus_of(revision: Revision) -> Corpus:
-    kinds = (Kind.SENTENCES, Kind.TEXTS)
-    parts, sources = revision.sources.parts(*kinds), revision.manifest.of_kind(*kinds)
+    parts, sources = revision.sources.parts(*TEXT_KINDS), revision.manifest.of_kind(*TEXT_KINDS)
 
     def match() -> dict[str, np.ndarray]:
-        own = [_source_tokens(revision, source).names for source in sources]
+        own = [source_tokens(revision, source).names for source in sources]
         for source, names in zip(sources, own, strict=True):
             if source.kind is Kind.TEXTS:
                 _report_unmatched(revision, source, names)
@@ -88,10 +110,11 @@ def corpus_of(revision: Revision) -> Corpus:
         return {"nodes": mentioned, "places": positions(mentioned, nodes)}
 
     def build(folder: Path) -> None:
-        counted = [_source_tokens(revision, source) for source in sources]
-        total = counted[0] if len(counted) == 1 else join(counted)
+        counted = [source_tokens(revision, source) for source in sources]
         sizes = [scan(part).select(pl.len()).collect().item() for part in parts]
-        write_corpus(folder, total, matched["places"], np.cumsum([0, *sizes]))
+        with revision.cache.workspace() as scratch:
+            total = counted[0] if len(counted) == 1 else join(counted, scratch)
+            write_corpus(folder, total, matched["places"], np.cumsum([0, *sizes]))
 
     def basis() -> str:
         return digest([source.digest for source in sources], digest_of_arrays(matched["places"]))
@@ -110,11 +133,9 @@ def write_corpus(folder: Path, total: Tokens, places: np.ndarray, part_starts: n
     has_words[total.mentioned[(np.diff(total.bounds) > 0)[total.mentioning]]] = True
     kept = distinct(places[has_words & (places >= 0)])
     mentions = mention_matrix(total, positions(kept, places).astype(np.int32), len(kept))
-    counts = count_words(total, mentions)
+    write_word_counts(folder, total, mentions)
     arrays = {"places": kept, "popularity": mentions.sum(axis=1), "part_starts": part_starts}
-    save_arrays(
-        folder, arrays | matrix_arrays("counts", counts) | matrix_arrays("mentions", mentions)
-    )
+    save_arrays(folder, arrays | matrix_arrays("mentions", mentions))
     columns = np.arange(len(total.words), dtype=np.int32)
     write_lookup(pl.DataFrame({"word": total.words, "column": columns}), folder / "words")
 
@@ -147,11 +168,11 @@ def _tokenise_part(part: Path) -> Tokens:
     return tokenise(scan(part).collect())
 
 
-def _source_tokens(revision: Revision, source: Source) -> Tokens:
+def source_tokens(revision: Revision, source: Source, stop: Event | None = None) -> Tokens:
     """Mentions go by name, not by node, so that a change to the graph does not undo this work."""
 
     def build(folder: Path) -> None:
         parts = revision.sources.parts_of(source)
-        join(spread(_tokenise_part, parts, "Splitting words", portable=True)).save(folder)
+        join(until(stop, spread(_tokenise_part, parts, "Splitting words", portable=True)), folder)
 
     return Tokens.open(revision.cache.folder(source, "tokens", None, build))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 from scipy import sparse
 
 from kb.arrays import count, pieces, spans
 from kb.parallel import spread
+from kb.store.array_files import growing_array, save_arrays
 from kb.text.tokens import Tokens
 
 
@@ -14,11 +17,14 @@ def mention_matrix(tokens: Tokens, rows: np.ndarray, row_count: int) -> sparse.c
     """How often each text mentions each row. `rows` has the row of each name, or -1."""
     mentioned = rows[tokens.mentioned]
     keys = (mentioned.astype(np.int64) << 32 | tokens.mentioning)[mentioned >= 0]
-    return _matrix([_tally(keys, row_count)], len(tokens.bounds) - 1)
+    counts, texts, lengths = _tally(keys, row_count)
+    return sparse.csr_array(
+        (counts, texts, _bounds([lengths])), (row_count, len(tokens.bounds) - 1)
+    )
 
 
-def count_words(tokens: Tokens, mentions: sparse.csr_array) -> sparse.csr_array:
-    """Rows by words. A text counts once for a row, however often it mentions it."""
+def write_word_counts(folder: Path, tokens: Tokens, mentions: sparse.csr_array) -> None:
+    """The matrix `counts`, of rows by words. A text counts once for a row that it mentions."""
     lengths = np.diff(tokens.bounds)
 
     def count_rows(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -29,8 +35,19 @@ def count_words(tokens: Tokens, mentions: sparse.csr_array) -> sparse.csr_array:
         keys |= tokens.tokens[spans(tokens.bounds[texts], lengths[texts])]
         return _tally(keys, len(own) - 1)
 
-    parts = list(spread(count_rows, pieces(mentions @ lengths), "Counting words"))
-    return _matrix(parts, len(tokens.words))
+    sizes = []
+    with (
+        growing_array(folder / "counts_data.npy", np.int32) as add_counts,
+        growing_array(folder / "counts_indices.npy", np.int32) as add_columns,
+    ):
+        for counts, columns, own in spread(
+            count_rows, pieces(mentions @ lengths), "Counting words"
+        ):
+            add_counts(counts)
+            add_columns(columns)
+            sizes.append(own)
+    shape = mentions.shape[0], len(tokens.words)
+    save_arrays(folder, {"counts_indptr": _bounds(sizes), "counts_shape": shape})
 
 
 def _tally(keys: np.ndarray, row_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -40,14 +57,7 @@ def _tally(keys: np.ndarray, row_count: int) -> tuple[np.ndarray, np.ndarray, np
     return counts.astype(np.int32), distinct.astype(np.int32), np.diff(bounds)
 
 
-def _matrix(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]], width: int) -> sparse.csr_array:
-    """The parts one under the other, each let go as soon as it is copied."""
-    bounds = np.cumsum(np.concatenate([[0], *(lengths for _, _, lengths in parts)]))
-    end = int(bounds[-1])
-    index_type = np.int32 if end < 2**31 else np.int64
-    counts, columns = np.empty(end, np.int32), np.empty(end, index_type)
-    while parts:
-        own_counts, own_columns, _ = parts.pop()
-        start = end - len(own_counts)
-        counts[start:end], columns[start:end], end = own_counts, own_columns, start
-    return sparse.csr_array((counts, columns, bounds.astype(index_type)), (len(bounds) - 1, width))
+def _bounds(lengths: list[np.ndarray]) -> np.ndarray:
+    """In 32 bits if they fit, or SciPy would copy the columns to 64 on opening."""
+    bounds = np.cumsum(np.concatenate([[0], *lengths]))
+    return bounds.astype(sparse.get_index_dtype(maxval=int(bounds[-1])))

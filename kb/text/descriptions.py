@@ -23,8 +23,11 @@ def description_corpus(revision: Revision) -> Corpus:
 
     def build(folder: Path) -> None:
         rows = texts.with_columns(entity=pl.row_index().cast(pl.String)).collect()
-        total = join(spread(tokenise, rows.iter_slices(_BATCH_TEXTS), "Splitting words"))
-        write_corpus(folder, total, total.names.cast(pl.Int32).to_numpy(), np.zeros(1, dtype=int))
+        with revision.cache.workspace() as scratch:
+            total = join(
+                spread(tokenise, rows.iter_slices(_BATCH_TEXTS), "Splitting words"), scratch
+            )
+            write_corpus(folder, total, total.names.cast(pl.Int32).to_numpy(), np.zeros(1, int))
 
     def basis() -> str:
         return digest_of_arrays(texts.select(pl.col("text").hash()).collect().to_series())

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from kb.arrays import PIECE
 from kb.graph.scan import Numbering
-from kb.store.cache import load_arrays, save_arrays
+from kb.store.array_files import growing_array, load_arrays, release
 from kb.store.sources import scan
 
 MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
@@ -26,6 +28,7 @@ _RUN = rf"[{_SPACELESS}]+|[[\p{{L}}\p{{N}}_]--[{_SPACELESS}]]{{2,}}"
 # Listed here, so that stored counts owe nothing to scikit-learn's release, nor wait for its import.
 STOP_WORDS = Path(__file__).with_name("stop_words.txt").read_text("utf-8").split("\n", 1)[1].split()
 _STRINGS = ("words", "names")
+_ARRAYS = {"tokens": np.int32, "bounds": np.int64, "mentioned": np.int32, "mentioning": np.int32}
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,6 @@ class Tokens:
     mentioned: np.ndarray
     mentioning: np.ndarray
 
-    def save(self, folder: Path) -> None:
-        for name in _STRINGS:
-            getattr(self, name).to_frame(name).write_parquet(folder / f"{name}.parquet")
-        save_arrays(
-            folder, {name: part for name, part in vars(self).items() if name not in _STRINGS}
-        )
-
     @classmethod
     def open(cls, folder: Path) -> Tokens:
         words, names = (scan(folder / f"{name}.parquet").collect().to_series() for name in _STRINGS)
@@ -62,7 +58,7 @@ def _number(letters: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, pl.Serie
     numbers, starts = np.empty(len(ends), np.int32), np.empty(len(ends), np.int64)
     lines = np.empty(len(letters) + len(ends), np.uint8)
     # The salt changes no result. It keeps a crafted text from piling up in one slot.
-    salt, size, written = np.uint64(secrets.randbits(64)), 1 << (len(ends) // 8).bit_length(), -1
+    salt, size, written = np.uint64(secrets.randbits(64)), 1 << (len(ends) // 4).bit_length(), -1
     while written < 0:
         table, size = np.zeros(size, np.uint32), 2 * size
         written = int(number_distinct(letters, ends, salt, table, numbers, lines, starts))
@@ -122,35 +118,33 @@ def tokenise(batch: pl.DataFrame) -> Tokens:
     return Tokens(words, names, tokens, bounds, mentioned, mentioning[:name_count].copy())
 
 
-def _drain(parts: list[np.ndarray], places: np.ndarray) -> np.ndarray:
-    """The parts end to end and renumbered, each let go as soon as it is copied."""
-    joined = np.empty(sum(map(len, parts)), np.int32)
-    end = len(joined)
-    while parts:
-        part = parts.pop()
-        np.take(places, part, out=joined[end - len(part) : end], mode="clip")
-        end -= len(part)
-    return joined
-
-
-def join(batches: Iterable[Tokens]) -> Tokens:
-    """All batches as one, whose words and names are distinct and sorted."""
+def join(batches: Iterable[Tokens], folder: Path) -> Tokens:
+    """All batches as one, saved in `folder`. Its words and names are distinct and sorted."""
     words, names = Numbering(), Numbering()
-    tokens, mentioned = [], []
-    bounds, mentioning = [np.zeros(1, np.int64)], [np.zeros(0, np.int64)]
     texts = length = 0
-    for batch in batches:
-        tokens.append(words.add(batch.words)[batch.tokens])
-        mentioned.append(names.add(batch.names)[batch.mentioned])
-        bounds.append(batch.bounds[1:] + length)
-        mentioning.append(batch.mentioning + texts)
-        texts, length = texts + len(batch.bounds) - 1, length + len(batch.tokens)
-    (sorted_words, word_places), (sorted_names, name_places) = words.sort(), names.sort()
-    return Tokens(
-        sorted_words,
-        sorted_names,
-        _drain(tokens, word_places),
-        np.concatenate(bounds),
-        _drain(mentioned, name_places),
-        np.concatenate(mentioning),
-    )
+    with ExitStack() as stack:
+        add = {
+            name: stack.enter_context(growing_array(folder / f"{name}.npy", dtype))
+            for name, dtype in _ARRAYS.items()
+        }
+        add["bounds"](np.zeros(1))
+        for batch in batches:
+            numbers = words.add(batch.words)
+            for part in _parts(batch.tokens):
+                add["tokens"](numbers.take(part))
+            add["mentioned"](names.add(batch.names)[batch.mentioned])
+            add["bounds"](batch.bounds[1:] + length)
+            add["mentioning"](batch.mentioning + texts)
+            texts, length = texts + len(batch.bounds) - 1, length + len(batch.tokens)
+    for name, numbering, array in (("words", words, "tokens"), ("names", names, "mentioned")):
+        ordered, places = numbering.sort()
+        ordered.to_frame(name).write_parquet(folder / f"{name}.parquet")
+        written = np.load(folder / f"{array}.npy", mmap_mode="r+")
+        for part in _parts(written):
+            part[:] = places.take(part)
+            release(written)
+    return Tokens.open(folder)
+
+
+def _parts(array: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(array, len(array) // PIECE + 1)

@@ -254,10 +254,8 @@ class Best(Method[Fit]):
         )
         corrections = self.corrections(evidence.candidates)
         # Types are ranked as users see them, so by their human scores where they have one.
-        ranked = verdict._replace(
-            expected=np.where(corrections >= 0, corrections, verdict.expected)
-        )
-        sentences = sentences_for(case, ranked, answering, all_pulls, fact)
+        shown = verdict._replace(expected=np.where(corrections >= 0, corrections, verdict.expected))
+        sentences = sentences_for(case, shown, answering, all_pulls, fact)
         if (human := corrections[row]) >= 0:
             own = f"The evidence alone would give {verdict.score[row]}."
             sentences = [f"A person scored it {human}, and that is its score.", own, *sentences]

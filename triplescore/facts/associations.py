@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kb.arrays import cells_at, owners
+from kb.arrays import cells_at, column_counts, owners
 from kb.store import Arrays, matrix_arrays, matrix_from
 from triplescore.evidence import Signals
 
@@ -33,9 +33,9 @@ class Cases(NamedTuple):
 
 
 def count_associations(table: sparse.csr_array, values: int) -> Arrays:
-    together = (table[:, :values].T.tocsr() @ table).astype(np.int32)
+    together = (table[:, :values].T.tocsr() @ table).astype(np.int32, copy=False)
     together.sort_indices()
-    uses = np.bincount(table.indices, minlength=table.shape[1])
+    uses = column_counts(table)
     return matrix_arrays("together", together) | {"uses": uses, "count": np.array(table.shape[:1])}
 
 

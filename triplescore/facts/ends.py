@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
 from kb import once, one_blas_thread
-from kb.arrays import positions
+from kb.arrays import column_counts, commonest, positions
 from kb.learn import Ridge
-from kb.query import FeatureQuery, extract, prepare_query
+from kb.query import FeatureQuery, prepare_query
 from kb.store import Arrays, Scope
 from triplescore.facts.traits import Traits
 from triplescore.task import Task
@@ -20,6 +18,7 @@ _COLUMNS = 600
 _PENALTY = 2.0
 # Nodes with few edges are many and say little, so they are drawn less often.
 _WELL_LINKED = 30
+_NODES_AT_ONCE, _MEMBERS_AT_ONCE = 1 << 16, 50_000
 
 
 def draw_outsiders(
@@ -31,13 +30,13 @@ def draw_outsiders(
     For training they are drawn from within reach, so that a stray triple changes no model.
     """
     snapshot = task.revision.snapshot
-    odds = 1.0 + np.minimum(np.diff(snapshot.offsets), _WELL_LINKED)
+    odds = 1 + np.minimum(np.diff(snapshot.offsets), _WELL_LINKED).astype(np.uint8)
     odds[members] = odds[snapshot.helpers] = 0
     odds *= anywhere or task.reach.flags()
     rate = 2 ** (np.round(4 * np.log2(max(count, 1) / max(odds.sum(), 1))) / 4)
-    chances = np.minimum(odds * rate, 1)
-    kept = np.flatnonzero(task.lots(slice(None), purpose) < chances)
-    return kept.astype(np.int32), 1 / chances[kept]
+    blocks = (slice(at, at + _NODES_AT_ONCE) for at in range(0, len(odds), _NODES_AT_ONCE))
+    kept = np.flatnonzero(np.concatenate([task.lots(b, purpose) < odds[b] * rate for b in blocks]))
+    return kept.astype(np.int32), 1 / np.minimum(odds[kept] * rate, 1)
 
 
 def _lists_neighbours(task: Task, query: FeatureQuery) -> bool:
@@ -59,7 +58,7 @@ class End:
         task = self._task
         # A hub's neighbours are far too many, and do not tell its kind.
         queries = [query for query in self._queries if not _lists_neighbours(task, query)]
-        return Traits(queries, partial(extract, task.revision, without=task.relation.stating), {})
+        return Traits(task.revision, queries, {}, without=task.relation.stating)
 
     @once
     def _model(self) -> Arrays:
@@ -70,8 +69,7 @@ class End:
         nodes = np.union1d(self._task.sample(self._members, _EXAMPLES, self._name), outsiders)
         nodes = nodes[self._task.fingerprints(nodes).argsort()]
         model, traits = self._traits.learn(nodes)
-        uses = np.bincount(traits.indices, minlength=traits.shape[1])
-        model["columns"] = np.argsort(-uses, kind="stable")[:_COLUMNS]
+        model["columns"] = commonest(column_counts(traits), _COLUMNS)
         rows = self._rows(model, nodes, traits)
         with one_blas_thread():
             ridge = Ridge.fit(rows, 1, np.full(rows.shape[1], _PENALTY))
@@ -80,7 +78,8 @@ class End:
     @once
     def _of_members(self) -> np.ndarray:
         def predict() -> Arrays:
-            return {"likeness": self._predict(self._members)}
+            blocks = np.array_split(self._members, len(self._members) // _MEMBERS_AT_ONCE + 1)
+            return {"likeness": np.concatenate(list(map(self._predict, blocks)))}
 
         return self._task.result(f"facts/{self._name}", self._key, predict, Scope.GRAPH)["likeness"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from kb.arrays import moved_columns, pieces, places_in, positions
+from kb.arrays import commonest, moved_columns, pieces, places_in, positions
 from kb.learn import Ridge
 from kb.store import Arrays
 from triplescore.evidence import Signals
@@ -23,8 +23,8 @@ def fit_expectations(
     # A value's own fact must not decide whether the ridge knows it, so the line is drawn by count.
     fewest = max(2, np.sort(np.append(uses[:values], 0))[::-1][: _VALUES + 1][-1] + 1)
     targets = np.flatnonzero(uses[:values] >= fewest)
-    traits = values + np.argsort(-uses[values:], kind="stable")[: _COLUMNS - len(targets)]
-    columns = np.concatenate([targets, np.sort(traits[uses[traits] >= 2])])
+    traits = values + commonest(uses[values:], _COLUMNS - len(targets))
+    columns = np.concatenate([targets, traits[uses[traits] >= 2]])
     penalties, order = (
         np.where(columns < values, _VALUE_PENALTY, _TRAIT_PENALTY),
         entities.argsort(),

@@ -13,11 +13,11 @@ from scipy.special import logit
 
 from kb import once
 from kb.arrays import owners, positions
-from kb.query import FeatureMatrix, FeatureQuery, extract
+from kb.query import FeatureMatrix, FeatureQuery, extract, feature_ids
 from kb.store import Arrays
 from kb.text import Corpus, split_words
 from triplescore.evidence import Signals
-from triplescore.query_columns import Part, column_ids, lined_up, vocabulary_of, without_negatives
+from triplescore.query_columns import Part, lined_up, vocabulary_of, without_negatives
 from triplescore.task import Task
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ def ask(
 
 def _parts(answers: Answers) -> list[Part]:
     return [
-        without_negatives(one.matrix, column_ids(query.name, one.keys)) for query, one in answers
+        without_negatives(one.matrix, feature_ids(query.name, one.keys)) for query, one in answers
     ]
 
 
@@ -144,8 +144,6 @@ def named_in(task: Task, corpus: Corpus, entities: np.ndarray, values: np.ndarra
     shape = len(distinct), corpus.counts.shape[1]
     names = sparse.csr_array((np.ones(len(cells[0])), cells), shape)[places]
     rows, pair_of = positions(corpus.entities, entities), owners(np.diff(names.indptr))
-    is_used = (
-        corpus.counts[np.maximum(rows, 0)[pair_of], names.indices] > 0 if names.nnz else pair_of
-    )
+    is_used = corpus.uses(np.maximum(rows, 0)[pair_of], names.indices)
     share = np.bincount(pair_of, is_used, len(rows)) / np.maximum(np.diff(names.indptr), 1)
     return np.where(rows >= 0, share, np.nan)

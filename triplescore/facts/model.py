@@ -171,7 +171,7 @@ class FactModel:
             return rule_signals(cases, associations.value_count) | {"holders": cases.holders}
 
         def of_text() -> Signals:
-            found = {}
+            found: Signals = {}
             for source, corpus in self.corpora.items():
                 share = named_in(task, corpus, entities, values)
                 found |= {

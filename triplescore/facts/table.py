@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
 from kb import once, one_blas_thread
 from kb.arrays import owners, positions, spans
-from kb.query import FeatureQuery, extract
+from kb.query import FeatureQuery
 from kb.store import Arrays, matrix_arrays, matrix_from
 from kb.text import Corpus
 from triplescore.candidates import pair_keys
@@ -32,8 +30,7 @@ class Table:
         self.task = task
         self.pairs = task.graph_pairs[~np.isin(task.graph_pairs[:, 0], held_out)]
         self.entities, self.values = np.unique(self.pairs[:, 0]), np.unique(self.pairs[:, 1])
-        self._extract = partial(extract, task.revision, judging=task.relation)
-        self.traits = Traits(queries, self._extract, corpora)
+        self.traits = Traits(task.revision, queries, corpora, judging=task.relation)
         self.key = (
             [query.key for query in queries],
             list(corpora),
@@ -43,10 +40,9 @@ class Table:
     @once
     def arrays(self) -> Arrays:
         def learn() -> Arrays:
-            vocabulary, traits = self.traits.learn(
-                self.entities, partial(self._extract, min_rows=2)
-            )
+            vocabulary, traits = self.traits.learn(self.entities)
             rows = self._with_values(self.entities, traits)
+            del traits
             ids = np.append(self.task.fingerprints(self.values), self.traits.column_ids(vocabulary))
             counted = count_associations(rows, len(self.values))
             return vocabulary | counted | matrix_arrays("rows", rows) | {"column_ids": ids}
@@ -76,13 +72,7 @@ class Table:
         return matrix_from("rows", self.arrays)
 
     def _with_values(self, entities: np.ndarray, traits: sparse.csr_array) -> sparse.csr_array:
-        subjects, values = self.task.graph_pairs.T
-        first, last = np.searchsorted(subjects, [entities, entities + 1])
-        columns = positions(self.values, values[spans(first, last - first)])
-        cells = owners(last - first)[columns >= 0], columns[columns >= 0]
-        shape = len(entities), len(self.values)
-        held = sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
-        rows = sparse.hstack([held, traits], "csr")
+        rows = sparse.hstack([self.values_of(entities), traits], "csr")
         rows.sort_indices()
         return rows
 
@@ -106,6 +96,17 @@ class Table:
         sizes |= {name: len(self.arrays.get(name, ())) for name in ("description", "text")}
         end = len(self.values) + int(np.cumsum(list(sizes.values()))[list(sizes).index(source)])
         return slice(end - sizes[source], end)
+
+    def values_of(self, entities: np.ndarray) -> sparse.csr_array:
+        subjects, values = self.task.graph_pairs.T
+        first, last = np.searchsorted(subjects, [entities, entities + 1])
+        columns = positions(self.values, values[spans(first, last - first)])
+        cells = (
+            owners(last - first)[columns >= 0].astype(np.int32),
+            columns[columns >= 0].astype(np.int32),
+        )
+        shape = len(entities), len(self.values)
+        return sparse.csr_array((np.ones(len(cells[0]), np.float32), cells), shape)
 
     def chances(self, entities: np.ndarray) -> np.ndarray:
         return self.expectations.chances(self.rows(entities), positions(self.entities, entities))

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from kb import Revision
-from kb.arrays import owners, positions, scrambled
-from kb.query import FeatureMatrix, FeatureQuery
+from kb import Revision, spread
+from kb.arrays import column_counts, commonest, positions, scrambled
+from kb.query import FeatureQuery, extract, extract_by_ids, feature_ids
 from kb.store import Arrays
 from kb.text import Corpus, corpus_of, description_corpus
-from triplescore.query_columns import Part, column_ids, lined_up, vocabulary_of
-
-Extract = Callable[[FeatureQuery, np.ndarray], FeatureMatrix]
+from triplescore.query_columns import Part, lined_up, vocabulary_of
 
 _FEWEST_ENTITIES = 2
 # A number becomes a few comparisons, at these quantiles, if enough entities have it.
@@ -26,7 +24,7 @@ _WORDS = 8_000
 _WORD_SAMPLE = 20_000
 # A word is a trait if it makes up this share of a text, which bounds the traits of a long one.
 _WORD_SHARE = {"description": 0.004, "text": 0.008}
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 20_000
 
 
 class Trait(NamedTuple):
@@ -47,31 +45,33 @@ class Traits:
     """The columns are the queries' features, the tests of their numbers, then the words."""
 
     def __init__(
-        self, queries: Sequence[FeatureQuery], extract: Extract, corpora: dict[str, Corpus]
+        self,
+        revision: Revision,
+        queries: Sequence[FeatureQuery],
+        corpora: dict[str, Corpus],
+        **hiding: Any,
     ) -> None:
-        self._queries = queries
-        self._extract = extract
+        """`hiding` is the `judging` or the `without` of `extract`."""
+        self._revision, self._queries, self._hiding = revision, queries, hiding
         self._corpora = corpora
 
-    def learn(
-        self, entities: np.ndarray, extract: Extract | None = None
-    ) -> tuple[Arrays, sparse.csr_array]:
+    def learn(self, entities: np.ndarray) -> tuple[Arrays, sparse.csr_array]:
         """The vocabulary that these entities call for, and their traits."""
-        parts = self._answers(entities, extract or self._extract)
+        parts = self._answers(entities, _FEWEST_ENTITIES)
         vocabulary = {"ids": vocabulary_of(parts, _FEWEST_ENTITIES)}
         numbers = lined_up(parts, vocabulary["ids"], len(entities))
+        del parts
         vocabulary |= _tests(numbers)
         for source, corpus in self._corpora.items():
             rows = corpus.rows(entities)
             rows = rows[rows >= 0]
-            sample = corpus.counts[rows[:: len(rows) // _WORD_SAMPLE + 1]]
-            uses = np.bincount(sample.indices, minlength=sample.shape[1])
-            commonest = np.argsort(-uses, kind="stable")[:_WORDS]
-            vocabulary[source] = np.sort(commonest[uses[commonest] >= _FEWEST_ENTITIES])
+            sample = corpus.counts_of(rows[:: len(rows) // _WORD_SAMPLE + 1])
+            uses = column_counts(sample)
+            vocabulary[source] = commonest(uses * (uses >= _FEWEST_ENTITIES), _WORDS)
         return vocabulary, self._traits(vocabulary, numbers, entities)
 
     def of(self, vocabulary: Arrays, entities: np.ndarray) -> sparse.csr_array:
-        parts = self._answers(entities, self._extract)
+        parts = self._answers(entities)
         return self._traits(vocabulary, lined_up(parts, vocabulary["ids"], len(entities)), entities)
 
     def column_ids(self, vocabulary: Arrays) -> np.ndarray:
@@ -79,7 +79,7 @@ class Traits:
         ids, cuts = vocabulary["ids"], vocabulary["cuts"].view(np.int32).astype(np.int64)
         tests = scrambled(ids[vocabulary["tested"]] + scrambled(2 * cuts + vocabulary["above"]) + 1)
         words = (
-            column_ids(source, corpus.spell(vocabulary[source]))
+            feature_ids(source, corpus.spell(vocabulary[source]))
             for source, corpus in self._corpora.items()
         )
         return np.concatenate([ids, tests, *words])
@@ -88,8 +88,8 @@ class Traits:
         """What some of an entity's own columns stand for."""
         ids, tested, known = vocabulary["ids"], vocabulary["tested"], {}
         for query in self._queries:
-            keys = self._extract(query, np.array([entity])).keys
-            places = positions(ids, column_ids(query.name, keys)).tolist()
+            keys = extract(self._revision, query, [entity], **self._hiding).keys
+            places = positions(ids, feature_ids(query.name, keys)).tolist()
             known.update({at: Trait(query, key) for at, key in zip(places, keys, strict=True)})
 
         def name(column: int) -> Trait:
@@ -110,30 +110,38 @@ class Traits:
 
         return list(map(name, columns.tolist()))
 
-    def _answers(self, entities: np.ndarray, extract: Extract) -> list[Part]:
-        found = ((query, extract(query, entities)) for query in self._queries)
-        return [(answers.matrix, column_ids(query.name, answers.keys)) for query, answers in found]
+    def _answers(self, entities: np.ndarray, min_rows: int = 1) -> list[Part]:
+        return [
+            extract_by_ids(self._revision, query, entities, min_rows=min_rows, **self._hiding)
+            for query in self._queries
+        ]
 
     def _traits(
         self, vocabulary: Arrays, numbers: sparse.csr_array, entities: np.ndarray
     ) -> sparse.csr_array:
-        tested = numbers[:, vocabulary["tested"]]
-        is_above = tested.data >= vocabulary["cuts"][tested.indices]
-        tested.data = (is_above == vocabulary["above"][tested.indices]).astype(np.float32)
-        words = [
-            sparse.vstack(list(_words(corpus, vocabulary[source], _WORD_SHARE[source], entities)))
-            for source, corpus in self._corpora.items()
-        ]
-        traits = sparse.hstack([numbers, tested, *words], "csr", np.float32)
-        traits.eliminate_zeros()
-        traits.data[:] = 1
-        traits.sort_indices()
-        return traits
+        def of_some(some: slice) -> sparse.csr_array:
+            tested = numbers[some][:, vocabulary["tested"]]
+            is_above = tested.data >= vocabulary["cuts"][tested.indices]
+            tested.data = (is_above == vocabulary["above"][tested.indices]).astype(np.float32)
+            tested.sort_indices()
+            words = [
+                _words(corpus, vocabulary[source], _WORD_SHARE[source], entities[some])
+                for source, corpus in self._corpora.items()
+            ]
+            traits = sparse.hstack([numbers[some], tested, *words], "csr", np.float32)
+            traits.eliminate_zeros()
+            traits.data[:] = 1
+            return traits
+
+        blocks = (
+            slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(entities) or 1, _ROWS_AT_ONCE)
+        )
+        return sparse.vstack(list(spread(of_some, blocks, "Traits")), "csr")
 
 
 def _tests(numbers: sparse.csr_array) -> Arrays:
     """Each test points away from the median, so that it holds for the unusual entities."""
-    uses = np.bincount(numbers.indices, minlength=numbers.shape[1])
+    uses = column_counts(numbers)
     varied = np.unique(numbers.indices[numbers.data != 1])
     varied = varied[np.argsort(-uses[varied], kind="stable")[:_MOST_NUMBERS]]
     varied = np.sort(varied[uses[varied] >= _FEWEST_NUMBERS])
@@ -147,11 +155,10 @@ def _tests(numbers: sparse.csr_array) -> Arrays:
 
 def _words(
     corpus: Corpus, columns: np.ndarray, share: float, entities: np.ndarray
-) -> Iterator[sparse.csr_array]:
-    for start in range(0, max(len(entities), 1), _ROWS_AT_ONCE):
-        rows = corpus.rows(entities[start : start + _ROWS_AT_ONCE])
-        counts = corpus.counts[rows[rows >= 0]][:, columns]
-        row_of = owners(np.diff(counts.indptr))
-        kept = counts.data >= share * counts.sum(axis=1)[row_of]
-        cells = np.flatnonzero(rows >= 0)[row_of[kept]], counts.indices[kept]
-        yield sparse.csr_array((np.ones(kept.sum(), np.float32), cells), (len(rows), len(columns)))
+) -> sparse.csr_array:
+    rows = corpus.rows(entities)
+    counts = corpus.counts_of(rows[rows >= 0])[:, columns]
+    counts.data = counts.data >= np.repeat(share * counts.sum(axis=1), np.diff(counts.indptr))
+    counts.eliminate_zeros()
+    bounds = counts.indptr[np.append(0, np.cumsum(rows >= 0))]
+    return sparse.csr_array((counts.data, counts.indices, bounds), (len(rows), len(columns)))

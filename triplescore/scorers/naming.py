@@ -37,6 +37,7 @@ _HALF_WAY, _HALF_WAY_WORDS = 150, 20
 # Descriptions that name this share of a relation's stored pairs tend to name types.
 _TELLING_RATE = 0.15
 _SUREST = 0.02
+_DESCRIPTIONS_AT_ONCE = 30_000
 
 
 class Naming(Scorer):
@@ -136,7 +137,7 @@ class Naming(Scorer):
 
     def _label_words(self, candidates: Candidates) -> np.ndarray:
         """How early and often a description uses the words that set a label apart."""
-        names, entities = self.task.revision.names, np.unique(candidates.entities)
+        names = self.task.revision.names
 
         def words_of(nodes: np.ndarray, texts: Sequence[str | None], column: str) -> pl.DataFrame:
             return split_words(
@@ -149,16 +150,17 @@ class Naming(Scorer):
             rarity=1 / (is_known.sum().over("word") + ~is_known)
         )
         labels = labels.with_columns(pl.col("rarity") / pl.col("rarity").sum().over("type"))
-        used = words_of(entities, names.descriptions(entities), "entity")
-        used = used.with_columns(
-            early=1 / (1 + pl.int_range(pl.len()).over("entity") / _HALF_WAY_WORDS)
-        )
-        pairs = pl.DataFrame({"entity": candidates.entities, "type": candidates.types}).cast(
-            pl.Int32
-        )
-        hits = pairs.with_row_index().join(labels, on="type").join(used, on=["entity", "word"])
-        hits = hits.select("index", weight=pl.col("rarity") * pl.col("early")).sort(pl.all())
-        return np.log1p(3 * np.bincount(hits["index"], hits["weight"], len(candidates)))
+        pairs = pl.DataFrame({"entity": candidates.entities, "type": candidates.types})
+        wanted = pairs.cast(pl.Int32).with_row_index().join(labels, on="type")
+        entities, found = np.intersect1d(candidates.entities, names.described), np.zeros(len(pairs))
+        for some in np.array_split(entities, len(entities) // _DESCRIPTIONS_AT_ONCE + 1):
+            used = words_of(some, names.descriptions(some), "entity")
+            early = 1 / (1 + pl.int_range(pl.len()).over("entity") / _HALF_WAY_WORDS)
+            used = used.with_columns(early=early).join(labels, on="word", how="semi")
+            hits = wanted.join(used, on=["entity", "word"])
+            hits = hits.select("index", weight=pl.col("rarity") * pl.col("early")).sort(pl.all())
+            found += np.bincount(hits["index"], hits["weight"], len(found))
+        return np.log1p(3 * found)
 
     def _in_qualifier(self, candidates: Candidates) -> np.ndarray:
         """Whether the type is what tells the entity from its namesakes, as in "Sam Lee (actor)"."""

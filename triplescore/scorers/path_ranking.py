@@ -9,11 +9,11 @@ import numpy as np
 from kb import cores, once, spread
 from kb.arrays import positions
 from kb.io import progress
-from kb.query import FeatureMatrix, describe, extract, find_path_examples
+from kb.query import FeatureMatrix, describe, extract, feature_ids, find_path_examples
 from kb.store import Arrays, Scope
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations
-from triplescore.query_columns import Part, column_ids, lined_up, vocabulary_of
+from triplescore.query_columns import Part, lined_up, vocabulary_of
 from triplescore.scorers.base import GraphClue, Scorer
 from triplescore.scorers.training_pairs import draw_examples
 
@@ -49,7 +49,7 @@ class PathRanking(Scorer):
 
     def _parts(self, paths: list[FeatureMatrix]) -> list[Part]:
         own = zip(self.queries, paths, strict=True)
-        return [(found.matrix, column_ids(query.name, found.keys)) for query, found in own]
+        return [(found.matrix, feature_ids(query.name, found.keys)) for query, found in own]
 
     def features(self, entities: np.ndarray, types: np.ndarray, hidden: np.ndarray) -> list[Part]:
         return self._parts(self._paths(entities, types, hidden))

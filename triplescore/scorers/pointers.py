@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from kb import once, one_blas_thread
-from kb.arrays import moved_columns, owners, places_in, positions
+from kb.arrays import column_counts, commonest, moved_columns, owners, places_in, positions
 from kb.learn import fit_targets
 from kb.store import Arrays
 from triplescore.candidates import Candidates, pair_keys
@@ -22,7 +22,7 @@ _COLUMNS = 3_000
 _TRAINING_ENTITIES = 100_000
 # Rows are scaled to this length. The intercept's column is far longer, so it is hardly penalised.
 _ROW_LENGTH, _INTERCEPT = 4.5, 10.0
-_PAIRS_AT_ONCE = 50_000
+_PAIRS_AT_ONCE = 25_000
 # A trait is worth telling if it doubles the odds, and does so nearly as much as for any rival.
 _CLEAR, _NEAR_BEST = np.log(2), 0.6
 # Fewer cases, or a smaller share of those with the trait, would not convince a reader.
@@ -69,14 +69,14 @@ class TraitScorer(Scorer):
         def train() -> Arrays:
             entities = task.sample(table.entities, _TRAINING_ENTITIES, name)
             entities = entities[task.fingerprints(entities).argsort()]
-            rows = rows_of(entities)
-            uses = np.bincount(rows.indices, minlength=rows.shape[1])
-            columns = np.argsort(-uses, kind="stable")[:_COLUMNS]
-            columns = np.sort(columns[uses[columns] >= 2])
-            rarity = np.log(np.count_nonzero(np.diff(rows.indptr)) / uses[columns] + 0.1)
-            held = table.rows(entities)[:, : len(table.values)]
+            rows = sparse.vstack(list(map(rows_of, _blocks(entities))), "csr")
+            uses, count = column_counts(rows), np.count_nonzero(np.diff(rows.indptr))
+            columns = commonest(uses, _COLUMNS)
+            columns = columns[uses[columns] >= 2]
+            rarity = np.log(count / uses[columns] + 0.1)
+            rows = _scaled(rows[:, columns], rarity)
             with one_blas_thread():
-                weights, leverages = fit_targets(_scaled(rows[:, columns], rarity), held, penalty)
+                weights, leverages = fit_targets(rows, table.values_of(entities), penalty)
             return {
                 "entities": task.fingerprints(entities),
                 "values": task.fingerprints(table.values),
@@ -90,25 +90,22 @@ class TraitScorer(Scorer):
             model = self.trained(name, train)
             self._models[name] = model | {"places": places_in(model["columns"], ids)}
         model = self._models[name]
-        entities, places = np.unique(candidates.entities, return_inverse=True)
-        rows = moved_columns(rows_of(entities), model["places"], len(model["columns"]))
-        rows = _scaled(rows, model["rarity"])
         types = places_in(model["values"], task.fingerprints(candidates.types))
         found = np.zeros(len(candidates))
-        for start in range(0, len(found), _PAIRS_AT_ONCE):
-            part = slice(start, start + _PAIRS_AT_ONCE)
-            own = rows[places[part]]
+        for part in _blocks(np.arange(len(candidates))):
+            entities, places = np.unique(candidates.entities[part], return_inverse=True)
+            rows = moved_columns(rows_of(entities), model["places"], len(model["columns"]))
+            own = _scaled(rows, model["rarity"])[places]
             pair_of = owners(np.diff(own.indptr))
             cells = own.data * model["weights"][own.indices, types[part][pair_of]]
-            found[part] = np.bincount(pair_of, cells, own.shape[0]) * (types[part] >= 0)
+            totals = np.bincount(pair_of, cells, len(part)) * (types[part] >= 0)
+            found[part] = np.where(np.diff(own.indptr) > 0, totals, np.nan)
         leverage = np.append(model["leverages"], 0)[
             positions(model["entities"], task.fingerprints(candidates.entities))
         ]
         is_held = positions(task.graph_keys, pair_keys(candidates.entities, candidates.types)) >= 0
         is_held &= types >= 0
-        return np.where(
-            np.diff(rows.indptr)[places] > 0, (found - leverage * is_held) / (1 - leverage), np.nan
-        )
+        return (found - leverage * is_held) / (1 - leverage)
 
     @once
     def _models(self) -> dict[str, Arrays]:
@@ -141,8 +138,10 @@ class TraitScorer(Scorer):
 
         def count() -> Arrays:
             table = self.facts.table
-            has = np.diff(self.traits(table.entities).indptr) > 0
-            held = table.rows(table.entities[has])[:, : len(table.values)].sum(axis=0)
+            has = np.concatenate(
+                [np.diff(self.traits(b).indptr) > 0 for b in _blocks(table.entities)]
+            )
+            held = table.values_of(table.entities[has]).sum(axis=0)
             return {"usual": (np.append(held, 0) + 0.5) / (has.sum() + 1)}
 
         return self.result("usual", count)["usual"]
@@ -184,6 +183,10 @@ class TraitScorer(Scorer):
             pointer = Pointer(trait, int(agreeing[at]), int(others[at]), float(weights[at]))
             found.setdefault(trait._replace(test=None), pointer)
         return list(found.values())[:count]
+
+
+def _blocks(items: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(items, len(items) // _PAIRS_AT_ONCE + 1)
 
 
 def _scaled(rows: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:

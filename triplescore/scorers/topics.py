@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from kb import once, one_blas_thread
-from kb.arrays import moved_columns
+from kb.arrays import column_counts, commonest, moved_columns
 from kb.io import digest, digest_of_arrays
 from kb.store import Arrays
 from kb.text import Corpus, description_corpus
@@ -123,9 +123,9 @@ def _main_directions(rows: sparse.csr_array) -> np.ndarray:
 
 def _fit_topics(corpus: Corpus, entities: np.ndarray) -> Arrays:
     """Latent semantic analysis. A word's vector is the sum of those of the texts that use it."""
-    sample = corpus.counts[corpus.rows(entities)]
-    frequency = np.bincount(sample.indices, minlength=sample.shape[1])
-    columns = words.most_frequent(frequency, _TOPIC_WORDS)
+    sample = corpus.counts_of(corpus.rows(entities))
+    frequency = column_counts(sample)
+    columns = commonest(frequency, _TOPIC_WORDS)
     idf = words.smooth_idf(frequency[columns], sample.shape[0]).astype(np.float32)
     weighted = words.tf_idf(sample[:, columns].astype(np.float32), idf, damped=True)
     del sample

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations, Signals
 from triplescore.scorers import words
 from triplescore.scorers.base import Case, Scorer, Statement
 from triplescore.triggers import lexicon_key, triggers_of
+
+_PAIRS_AT_ONCE = 50_000
 
 
 class TriggerCounts(Scorer):
@@ -23,16 +26,23 @@ class TriggerCounts(Scorer):
 
     def observe(self, candidates: Candidates) -> Observations:
         corpus, rows = self.corpus, self.corpus.rows(candidates.entities)
-        counts = np.full(len(candidates), np.nan)
-        by_type = candidates.by_type() if (rows >= 0).any() else []
-        labels = self.task.revision.names.labels([type for type, _ in by_type])
+        counts, known = np.full(len(candidates), np.nan), np.flatnonzero(rows >= 0)
+        types, of_type = np.unique(candidates.types[known], return_inverse=True)
+        labels = self.task.revision.names.labels(types)
         phrases = [[trigger.phrase for trigger in triggers_of(label)] for label in labels]
-        for (_, own), columns in zip(
-            by_type, words.columns_of(corpus, phrases, whole=True), strict=True
-        ):
-            own = own[rows[own] >= 0]
-            for block, text in words.blocks(corpus, rows[own]):
-                counts[own[block]] = text[:, columns].sum(axis=1)
+        by_type = words.columns_of(corpus, phrases, whole=True)
+        sizes = np.array(list(map(len, by_type)), dtype=int)
+        columns, places = np.unique(np.concatenate([sizes[:0], *by_type]), return_inverse=True)
+        cells = np.ones(len(places)), places, np.append(0, np.cumsum(sizes))
+        triggers = sparse.csr_array(cells, (len(types), len(columns)))
+        texts, of_text = np.unique(rows[known], return_inverse=True)
+        if len(texts):
+            used = sparse.vstack(
+                [text[:, columns] for _, text in words.blocks(corpus, texts)], "csr"
+            )
+            for start in range(0, len(known), _PAIRS_AT_ONCE):
+                some = slice(start, start + _PAIRS_AT_ONCE)
+                counts[known[some]] = (used[of_text[some]] * triggers[of_type[some]]).sum(axis=1)
         return {self.name: counts}
 
     def signals(self, observed: Observations, candidates: Candidates) -> Signals:

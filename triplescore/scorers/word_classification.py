@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from kb.arrays import commonest
 from kb.store import Arrays
 from triplescore.scorers import words
 from triplescore.scorers.per_type import PerTypeScorer
@@ -43,7 +44,7 @@ class WordClassification(PerTypeScorer):
         corpus, (rows, is_positive) = self.corpus, self.examples(type)
         if is_positive.all() or not is_positive.any():
             return {}
-        columns = words.most_frequent(words.word_totals(corpus, rows), VOCABULARY)
+        columns = commonest(words.word_totals(corpus, rows), VOCABULARY)
         counts = corpus.counts[rows][:, columns]
         idf = words.smooth_idf(np.bincount(counts.indices, minlength=len(columns)), len(rows))
         features = words.tf_idf(counts, idf)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from kb import once
+from kb.arrays import commonest
 from kb.store import Arrays
 from triplescore.scorers import words
 from triplescore.scorers.per_type import PerTypeScorer
@@ -32,7 +33,7 @@ class WordCounting(PerTypeScorer):
         if not len(rows):
             return {}
         totals = words.word_totals(corpus, rows)
-        columns = words.most_frequent(totals, VOCABULARY)
+        columns = commonest(totals, VOCABULARY)
         return {"columns": columns, "totals": totals[columns]}
 
     def predict(self, model: Arrays, entities: np.ndarray) -> np.ndarray:

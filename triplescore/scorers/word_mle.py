@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from kb import once, spread
-from kb.arrays import positions
+from kb.arrays import commonest, positions
 from kb.store import Arrays
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations
@@ -33,7 +33,7 @@ class WordMLE(Scorer):
         """A row of tf-idf `weights` for each type with positives, and last the pseudo type's."""
         task, corpus = self.task, self.corpus
         statistics = words.corpus_statistics(task)
-        columns = words.most_frequent(statistics["total"], VOCABULARY)
+        columns = commonest(statistics["total"], VOCABULARY)
         idf = statistics["idf"][columns]
         texts = {t: words.rows_with_text(corpus, task.holders(t, sole=True)) for t in task.types}
         texts = {type: rows for type, rows in texts.items() if len(rows)}

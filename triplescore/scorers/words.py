@@ -25,7 +25,7 @@ def blocks(corpus: Corpus, rows: np.ndarray) -> Iterator[tuple[slice, sparse.csr
     """The counts of many rows, a few at a time, so that the corpus is never copied whole."""
     for start in range(0, len(rows), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
-        yield block, corpus.counts[rows[block]]
+        yield block, corpus.counts_of(rows[block])
 
 
 def word_totals(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
@@ -34,12 +34,6 @@ def word_totals(corpus: Corpus, rows: np.ndarray) -> np.ndarray:
     for _, counts in blocks(corpus, rows):
         totals += np.bincount(counts.indices, counts.data, len(totals))
     return totals
-
-
-def most_frequent(totals: np.ndarray, limit: int) -> np.ndarray:
-    """The sorted columns of the most frequent words; of equals, the first in the alphabet."""
-    present = np.flatnonzero(totals)
-    return np.sort(present[np.argsort(-totals[present], kind="stable")[:limit]]).astype(np.int32)
 
 
 def smooth_idf(document_frequency: np.ndarray, documents: int) -> np.ndarray:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
-import polars as pl
+from scipy import sparse
 
-from kb.arrays import number, number_rows
-from kb.graph.terms import term_of
 from kb.parallel import spread
 from kb.query import limits
 from kb.query.feature_matrix import FeatureMatrix
 from kb.query.rows import Rows
 from kb.query.sparse.batches import deal, deal_by_target, split
 from kb.query.sparse.chain import Chain
+from kb.query.sparse.column_names import ids_of, keys_of
 from kb.query.sparse.edges import Hidden
 from kb.query.sparse.joining import Counted, join, join_compiled
 from kb.query.sparse.plan import Plan
@@ -26,10 +26,27 @@ from kb.query.sparse.walks import Walker
 from kb.query.syntax.feature_query import FeatureQuery
 from kb.revision import Revision
 
+Names = TypeVar("Names", bound=Sized)
 
-def run_plan(
-    revision: Revision, query: FeatureQuery, plan: Plan, rows: Rows, min_rows: int = 1
-) -> FeatureMatrix:
+
+def run_plan(revision: Revision, query: FeatureQuery, plan: Plan, rows: Rows) -> FeatureMatrix:
+    return FeatureMatrix(*_run(revision, query, plan, rows, 1, keys_of))
+
+
+def run_plan_by_ids(
+    revision: Revision, query: FeatureQuery, plan: Plan, rows: Rows, min_rows: int
+) -> tuple[sparse.csr_array, np.ndarray]:
+    return _run(revision, query, plan, rows, min_rows, partial(ids_of, query.name))
+
+
+def _run(
+    revision: Revision,
+    query: FeatureQuery,
+    plan: Plan,
+    rows: Rows,
+    min_rows: int,
+    name_columns: Callable[[Chain, np.ndarray], tuple[Names, np.ndarray]],
+) -> tuple[sparse.csr_array, Names]:
     chain = Chain.of(revision, plan, rows.without)
     batches: list[np.ndarray] = []
     tallies: dict[int, Tally] = {}
@@ -53,7 +70,8 @@ def run_plan(
         for field in range(len(plan.hops), len(plan.hops) + len(plan.key_nodes)):
             _drop_rare_nodes(tallies, field, revision.snapshot.node_count, min_rows)
     codes, columns = shared_codes(list(tallies.values()))
-    keys, key_of_code = _keys(chain, codes)
+    keys, key_of_code = name_columns(chain, codes)
+    del codes
     parts = [
         Counted(tallies.pop(at).matrix, batch, key_of_code[columns[at]])
         for at, batch in enumerate(batches)
@@ -61,11 +79,11 @@ def run_plan(
     matrix = (join_compiled if is_compiled else join)(parts, len(keys), title)
     if not plan.counted:
         matrix.data[:] = 1
-    return FeatureMatrix(matrix, keys)
+    return matrix, keys
 
 
 def _drop_rare_nodes(tallies: dict[int, Tally], field: int, node_count: int, min_rows: int) -> None:
-    """Most nodes are met once, and spelling out their keys would take most of the time."""
+    """Most nodes are met once, and naming their columns would take most of the time."""
     uses = np.zeros(node_count, dtype=np.int64)
     for matrix, codes in tallies.values():
         np.add.at(uses, codes[field][matrix.indices], 1)
@@ -95,35 +113,3 @@ def _running_totals(chain: Chain, batch: Rows) -> Iterator[Tally]:
         fields = [*walks.steps, *(walks.nodes[place] for place in plan.key_nodes)]
         ones = np.ones(len(walks.rows), dtype=np.float32)
         yield (total := total.plus(Tally.of(len(batch), walks.rows, fields, ones)))
-
-
-def _keys(chain: Chain, codes: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The distinct keys in order, and the position of each code's key among them.
-
-    Terms are few and keys are many, so keys are sorted by the ranks of their terms.
-    """
-    plan, snapshot = chain.plan, chain.snapshot
-    if not plan.key:
-        return [""][: codes.shape[1]], np.zeros(codes.shape[1], dtype=np.int64)
-    terms, ranks = {}, {}
-
-    def add(variable: str, spelt: pl.Series, places: np.ndarray) -> None:
-        terms[variable] = spelt.unique().sort()
-        ranks[variable] = (spelt.rank("dense").to_numpy() - 1).astype(np.int64)[places]
-
-    for place, nodes in zip(plan.key_nodes, codes[len(plan.hops) :], strict=True):
-        reached, places = number(nodes)
-        iris = pl.Series(snapshot.iris(reached), dtype=pl.String)
-        add(plan.hops[place - 1].node, pl.select(term_of(pl.lit(iris))).to_series(), places)
-    for hop, steps in zip(plan.hops, codes, strict=False):
-        taken, places = number(steps)
-        arms = {arm.backwards: arm for arm in hop.arms}
-        for variable in hop.variables.intersection(plan.key):
-            spelt = [
-                arms[step % 2 == 1].term(variable, snapshot.predicates[step // 2])
-                for step in taken.tolist()
-            ]
-            add(variable, pl.Series(spelt, dtype=pl.String), places)
-    distinct, key_of_code = number_rows([ranks[variable] for variable in plan.key])
-    fields = [terms[name].gather(own) for name, own in zip(plan.key, distinct, strict=True)]
-    return pl.select(pl.concat_str(fields, separator="\t")).to_series().to_list(), key_of_code

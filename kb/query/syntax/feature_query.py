@@ -36,6 +36,11 @@ class FeatureQuery:
         return str(self.path or self.name)
 
     @property
+    def has_classes(self) -> bool:
+        """Whether it is narrowed to a domain or a range."""
+        return bool(self.metadata.get("domain") or self.metadata.get("range"))
+
+    @property
     def shipped(self) -> bool:
         return self.path is not None and self.path.parent.resolve() == QUERIES.resolve()
 
