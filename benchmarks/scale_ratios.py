@@ -71,9 +71,14 @@ def graph_load(workload: Workload) -> dict[str, Any]:
         triples = len(store)
         del store  # else it compacts in the background while kb is timed
         base = KnowledgeBase(scratch / "store")
-        ours, _ = timed(base.load, path)
+        ours, _ = timed(lambda: (base.load(path), base.revision.databases.path))
         same = len(base.revision.databases.store) == triples
-    return _ratio(ours, baseline, f"{triples:,} triples, uncompressed for both", same=same)
+    return _ratio(
+        ours,
+        baseline,
+        f"{triples:,} triples, uncompressed and indexed for SPARQL by both",
+        same=same,
+    )
 
 
 def _vectorise(path: Path) -> tuple[sparse.csr_matrix, dict[str, int], list[str], list[int]]:

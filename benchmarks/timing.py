@@ -28,6 +28,7 @@ class Run(NamedTuple):
     seconds: float
     peak_bytes: int
     """Resident memory of the process tree, mapped files included. 0 without /proc."""
+    cpu_seconds: float
 
 
 class CommandFailed(Exception):
@@ -74,16 +75,24 @@ def _peak_memory(pid: int, done: Event) -> int:
     return peak
 
 
-def run_kb(*arguments: object, store: Path | None = None, timeout: float | None = None) -> Run:
+def run_kb(
+    *arguments: object,
+    store: Path | None = None,
+    timeout: float | None = None,
+    checkout: Path | None = None,
+    one_core: bool = False,
+) -> Run:
     """Run the `kb` command in a new process, and drop what it prints."""
     words = list(map(str, arguments))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("KB_")}
     environment |= {"KB_STORE": str(store)} if store else {}
-    done = Event()
+    environment |= {"PYTHONPATH": str(checkout)} if checkout else {}
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))] if one_core else []
+    done, cpu_before = Event(), sum(os.times()[2:4])
     with tempfile.TemporaryFile() as errors, ThreadPoolExecutor(2) as beside:
         start = time.perf_counter()
         child = subprocess.Popen(
-            [Path(sys.executable).with_name("kb"), *words],
+            [*pinned, Path(sys.executable).with_name("kb"), *words],
             stdout=subprocess.DEVNULL,
             stderr=errors,
             env=environment,
@@ -100,7 +109,7 @@ def run_kb(*arguments: object, store: Path | None = None, timeout: float | None 
             errors.seek(0)
             said = errors.read().decode(errors="replace")[-2_000:].strip()
             raise CommandFailed(f"kb {shlex.join(words)} ended with status {code}: {said}")
-    return Run(seconds, peak.result())
+    return Run(seconds, peak.result(), sum(os.times()[2:4]) - cpu_before)
 
 
 def hardware() -> str:

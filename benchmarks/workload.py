@@ -84,7 +84,7 @@ def questions(revision: Revision, typical: int) -> list[Question]:
     }
     relations = np.repeat(list(pairs), list(map(len, pairs.values())))
     entities, types = np.concatenate(list(pairs.values())).T
-    holders = np.unique(entities)
+    holders = np.intersect1d(entities, revision.persons if len(revision.persons) else entities)
     degrees = revision.snapshot.degrees(holders)
     order = np.argsort(degrees, kind="stable")
     found = []

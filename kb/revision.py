@@ -7,7 +7,7 @@ import os
 import weakref
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ from kb.graph.relations import Relations
 from kb.graph.snapshot import Snapshot
 from kb.graph.wording import Wording
 from kb.io import files
+from kb.parallel import once
 from kb.profile import Profile, merge, parse_profile, shipped_profiles
 from kb.store.cache import Cache
 from kb.store.folder import MANIFEST, pin_manifest
@@ -56,23 +57,23 @@ class Revision:
     def is_current(self) -> bool:
         return self._pin is not None and files.is_open_as(self.root / MANIFEST, self._pin)
 
-    @cached_property
+    @once
     def own_profiles(self) -> list[Profile]:
         rows = self.sources.table(Kind.PROFILE)["text", "name"].rows()
         return [parse_profile(*row) for row in rows]
 
-    @cached_property
+    @once
     def _graph_folder(self) -> Path:
         def build(folder: Path) -> None:
             build_graph(folder, self.sources, self.cache, self.own_profiles, self.manifest.language)
 
         return self.cache.folder(Scope.GRAPH, "snapshot", None, build)
 
-    @cached_property
+    @once
     def _summary(self) -> dict[str, Any]:
         return json.loads((self._graph_folder / "graph.json").read_text("utf-8"))
 
-    @cached_property
+    @once
     def profile(self) -> Profile:
         shipped = shipped_profiles()
         profile = merge([shipped[name] for name in self._summary["profiles"]], self.own_profiles)
@@ -107,30 +108,30 @@ class Revision:
     def language(self) -> str:
         return self._summary["language"]
 
-    @cached_property
+    @once
     def snapshot(self) -> Snapshot:
         return Snapshot(self._graph_folder)
 
-    @cached_property
+    @once
     def names(self) -> Names:
         return Names(self._graph_folder, self.snapshot, self.profile, self.cache)
 
-    @cached_property
+    @once
     def relations(self) -> Relations:
         return Relations(
             self._graph_folder, self.snapshot, self.profile, self._summary, self.wording.label
         )
 
-    @cached_property
+    @once
     def wording(self) -> Wording:
         return Wording(self.snapshot, self.names, self.profile, self._summary["predicate_labels"])
 
-    @cached_property
+    @once
     def persons(self) -> np.ndarray:
         """The nodes that `persons` files list."""
         return np.load(self._graph_folder / "persons.npy")
 
-    @cached_property
+    @once
     def databases(self) -> Databases:
         # A weak reference, so that letting go of a revision frees its files at once.
         revision = weakref.proxy(self)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kb import InputError, KnowledgeBase
+from kb import InputError, KnowledgeBase, spread
 from kb.arrays import spans
 from kb.io import notify, read_table
 from kb.load import relation_of_file
 from triplescore.api import TripleScorer
 
 _HOLDERS_OF_A_TYPE = 10
+_SMALL_GRAPH_STEPS = 10_000_000
 
 
 def relations_to_score(base: KnowledgeBase, relation: str | None) -> list[str]:
@@ -88,8 +90,16 @@ def score_stored(
 ) -> pl.DataFrame:
     """Every stored pair; or, ranked, those of one entity or one type."""
     if entity is None and type is None:
-        each = (TripleScorer(base, name, **options) for name in relations_to_score(base, relation))
-        return pl.concat((_with_relation(one, one.scores(ids=ids)) for one in each), how="diagonal")
+
+        def score(name: str) -> tuple[TripleScorer, pl.DataFrame]:
+            scorer = TripleScorer(base, name, **options)
+            return scorer, scorer.scores(ids=ids)
+
+        names = relations_to_score(base, relation)
+        # Side by side, relations keep the cores busier, and take twice the memory.
+        is_small = len(base.revision.snapshot.steps) < _SMALL_GRAPH_STEPS
+        each = spread(score, names, "Relations") if is_small else map(score, names)
+        return pl.concat(starmap(_with_relation, each), how="diagonal")
     names = [relation] if relation else relations_with(base, entity=entity, type=type)
     scorers = [TripleScorer(base, name, **options) for name in names]
     table = pl.concat(

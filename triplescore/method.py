@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from triplescore.task import Task
 from triplescore.triggers import PAPER_KINDS
 
 Fit = TypeVar("Fit")
+_FEW_PAIRS = 100
 
 
 class Method(ABC, Generic[Fit]):
@@ -76,11 +77,11 @@ class Method(ABC, Generic[Fit]):
 
     @once
     def _observed_stored(self) -> list[Observations]:
-        """Scorers train side by side."""
-        own = sorted((s for s in self.scorers if not s.is_costly), key=lambda s: not s.starts_first)
-        return list(
-            spread(lambda scorer: scorer.stored, own, f"{self.task.relation.name}: scorers")
-        )
+        return self._side_by_side(lambda scorer: {} if scorer.is_costly else scorer.stored)
+
+    def _side_by_side(self, work: Callable[[Scorer], Observations]) -> list[Observations]:
+        ordered = sorted(self.scorers, key=lambda scorer: not scorer.starts_first)
+        return list(spread(work, ordered, f"{self.task.relation.name}: scorers"))
 
     def evidence(self, entities: np.ndarray, types: np.ndarray) -> Evidence:
         """Evidence on these pairs and on those that they are compared with."""
@@ -97,17 +98,17 @@ class Method(ABC, Generic[Fit]):
         asked, is_stored = np.searchsorted(rows, stored_rows), np.ones(len(both), dtype=bool)
         asked[~known] = len(kept) + new.starts[1:] - 1
         is_stored[asked[~known]] = False
-        observed: Observations = {}
         self._observed_stored  # noqa: B018
-        for scorer in self.scorers:
+
+        def observe(scorer: Scorer) -> Observations:
             if scorer.is_costly:
-                observed |= scorer.observe(both)
-                continue
+                return scorer.observe(both)
             own = {name: values[rows] for name, values in scorer.stored.items()}
-            if len(new):
-                more = self._observe_beside_stored(scorer, new)
-                own = {name: np.concatenate([own[name], more[name]]) for name in own}
-            observed |= own
+            more = self._observe_beside_stored(scorer, new) if len(new) else None
+            return {name: np.concatenate([own[name], more[name]]) for name in own} if more else own
+
+        parts = self._side_by_side(observe) if len(new) > _FEW_PAIRS else map(observe, self.scorers)
+        observed = {name: values for part in parts for name, values in part.items()}
         return self.complete(Evidence(both, observed, is_stored, asked))
 
     def _observe_beside_stored(self, scorer: Scorer, new: Candidates) -> Observations:

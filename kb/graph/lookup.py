@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kb.store.array_files import load_arrays, save_arrays
+from kb.store.array_files import growing_array, load_arrays, save_arrays
 from kb.store.sources import scan
 
 _HELD_IN_MEMORY_BYTES = 4 << 20
 _FEW_ROWS = 500
-_JOINED_AT_ONCE = 500_000
+_JOINED_AT_ONCE = 100_000
 
 
 def write_lookup(frame: pl.DataFrame, folder: Path) -> None:
@@ -31,10 +31,11 @@ def write_lookup(frame: pl.DataFrame, folder: Path) -> None:
             save_arrays(folder, {column.name: column.to_numpy()})
             continue
         ends = column.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
-        starts = range(0, len(column), _JOINED_AT_ONCE)
-        pieces = (column.slice(at, _JOINED_AT_ONCE).str.join().cast(pl.Binary)[0] for at in starts)
-        text = np.frombuffer(b"".join(pieces), dtype=np.uint8)
-        save_arrays(folder, {column.name: text, f"{column.name}-bounds": np.append(0, ends)})
+        save_arrays(folder, {f"{column.name}-bounds": np.append(0, ends)})
+        with growing_array(folder / f"{column.name}.npy", np.uint8) as add:
+            for at in range(0, len(column), _JOINED_AT_ONCE):
+                text = column.slice(at, _JOINED_AT_ONCE).str.join().cast(pl.Binary)[0]
+                add(np.frombuffer(text, np.uint8))
 
 
 class _Strings(Sequence[str]):

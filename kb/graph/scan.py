@@ -35,8 +35,9 @@ class Numbering:
         return self._strings
 
     def sort(self) -> tuple[pl.Series, np.ndarray]:
-        """The strings in order, and each number's place in that order."""
+        """The strings in order, and each number's place in that order. It ends the numbering."""
         strings = self.strings()
+        vars(self).clear()  # which frees a table several times the size of the strings
         order = strings.arg_sort(nulls_last=True).head(strings.count())
         place = np.zeros(len(strings), dtype=np.int32)
         place[order.to_numpy()] = np.arange(len(order), dtype=np.int32)

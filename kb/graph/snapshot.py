@@ -17,7 +17,7 @@ from kb.arrays import scrambled
 from kb.graph.lookup import Lookup, node_series, write_lookup
 from kb.store.array_files import load_arrays, save_arrays
 
-_IRIS_AT_ONCE = 100_000
+_IRIS_AT_ONCE, _EDGES_AT_ONCE = 100_000, 1 << 18
 
 
 class Snapshot:
@@ -139,20 +139,25 @@ def _adjacency(edges: np.ndarray, node_count: int, step_count: int) -> dict[str,
     for first in range(0, node_count, width):
         keys = []
         for near, backwards, far in ((subjects, 0, objects), (objects, 1, subjects)):
-            inside = (near >= first) & (near < first + width)
+            inside = (
+                slice(None) if width == node_count else (near >= first) & (near < first + width)
+            )
             key = (near[inside] - np.int64(first)) * step_count + 2 * predicates[inside] + backwards
             keys.append(key * node_count + far[inside])
         packed = np.concatenate(keys)
         del keys, key
         packed.sort()
-        packed = packed[np.diff(packed, prepend=-1) != 0]
-        count = min(width, node_count - first)
-        ends = np.searchsorted(packed, np.arange(1, count + 1) * span)
-        offsets[first + 1 : first + count + 1] = offsets[first] + ends
-        neighbours.append((packed % node_count).astype(np.int32))
-        steps.append((packed // node_count % max(step_count, 1)).astype(np.int32))
+        last = -1
+        for part in np.array_split(packed, len(packed) // _EDGES_AT_ONCE + 1):
+            is_new, last = np.diff(part, prepend=last) != 0, part.max(initial=last)
+            rest, far = np.divmod(part[is_new], node_count)
+            near, step = np.divmod(rest, max(step_count, 1))
+            np.add.at(offsets[first + 1 :], near, 1)
+            neighbours.append(far.astype(np.int32))
+            steps.append(step.astype(np.int32))
+        del packed, part
     return {
-        "offsets": offsets,
+        "offsets": np.cumsum(offsets),
         "steps": np.concatenate(steps),
         "neighbours": np.concatenate(neighbours),
     }

@@ -13,7 +13,6 @@ import sys
 from pathlib import Path
 from typing import Any
 from xml.parsers import expat
-from xml.sax.saxutils import XMLGenerator
 
 import pyoxigraph as ox
 
@@ -45,6 +44,8 @@ class _WellFormed:
         self._has_started, self._parser.StartElementHandler = True, None
 
     def _rewrite(self, *_: object) -> None:
+        from xml.sax.saxutils import XMLGenerator  # which imports urllib, slowly
+
         writer: Any = XMLGenerator(self._written, "utf-8")
         self._parser.StartElementHandler = writer.startElement
         self._parser.EndElementHandler = writer.endElement

@@ -99,3 +99,5 @@ def main() -> None:
         _drop_pending_output()
         where = f"{error.filename}: " if error.filename else ""
         sys.exit(f"Error: {where}{error.strerror or error}.")
+    finally:
+        gc.freeze()  # on its way out, Python would go through every object several times

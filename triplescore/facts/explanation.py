@@ -12,7 +12,7 @@ from kb import InputError
 from kb.arrays import positions
 from triplescore.candidates import pair_keys
 from triplescore.facts.model import FactModel
-from triplescore.facts.rules import Reasons, Rule, percent
+from triplescore.facts.rules import Rule, percent, reasons_for
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class FactExplanation:
 
 def explain_fact(model: FactModel, entity: int, value: int) -> FactExplanation:
     task, asked = model.task, (np.array([entity]), np.array([value]))
-    (signals,), reasons = model.assess(*asked), Reasons(model, entity, value)
+    (signals,), reasons = model.assess(*asked), reasons_for(model, entity, int(value))
     entity_name, value_name = task.revision.names.labels([entity, value])
     return FactExplanation(
         entity=entity_name,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -99,6 +99,15 @@ def grow_links(
     return forest.to_arrays() | {"vocabulary": vocabulary, "counts": np.frombuffer(text, np.uint8)}
 
 
+class LinkCounts(NamedTuple):
+    """For each (query, key): how many of the `facts` have it, and what share of false ones."""
+
+    facts: int
+    features: list[tuple[str, str]]
+    true: np.ndarray
+    false: np.ndarray
+
+
 class Links:
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
@@ -110,14 +119,13 @@ class Links:
         return Forest.from_arrays(self._arrays)
 
     @once
-    def counts(self) -> tuple[int, dict[tuple[str, str], tuple[int, float]]]:
-        """The true facts; by (query, key), how many have it, and the share of false ones."""
-        if "counts" not in self._arrays:
-            return 0, {}
-        kept = json.loads(self._arrays["counts"].tobytes())
-        return kept["facts"], {
-            (name, key): (true, false) for name, key, true, false in kept["counts"]
-        }
+    def counts(self) -> LinkCounts:
+        kept = json.loads(self._arrays["counts"].tobytes()) if "counts" in self._arrays else {}
+        rows = kept.get("counts", [])
+        true, false = (np.array([row[at] for row in rows]) for at in (2, 3))
+        return LinkCounts(
+            kept.get("facts", 1), [(name, key) for name, key, *_ in rows], true, false
+        )
 
     def signals(self, answers: Answers, entities: np.ndarray) -> Signals:
         """`entities` are fingerprints. Only trees that never saw an entity answer for it."""

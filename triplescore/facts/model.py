@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import product
 from operator import call
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -55,6 +56,7 @@ class FactModel:
         held_out: np.ndarray = _NOBODY,
     ) -> None:
         self.task = task
+        self.last_reasons: tuple[object, Any] = None, None
         self.pair_queries = [query for query in queries if query.is_pair]
         of_entities = [query for query in queries if not query.is_pair]
         self.corpora = corpora_of(task.revision) if with_text else {}

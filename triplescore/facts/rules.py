@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kb import once
 from kb.query import Condition, PathExample, condition_of, find_path_examples, node_term
 from triplescore.facts.associations import Cases
 from triplescore.facts.links import ask, named_in
@@ -78,7 +79,7 @@ class Reasons:
         """The strongest for the fact, then the strongest against it."""
         found = [
             *self._of_traits(),
-            *(rule for rule, _ in self.links()),
+            *(rule for rule, _ in self.links),
             *self._of_counts(),
             *self._of_names(),
         ]
@@ -135,26 +136,25 @@ class Reasons:
             f'has "{trait.key}" in its {trait.source}', in_graph * (trait.source == "description")
         )
 
-    def links(self) -> Iterator[tuple[Rule, PathExample | None]]:
+    @once
+    def links(self) -> list[tuple[Rule, PathExample | None]]:
         """The rules of the pair queries, the weightiest first, each with a real path or None."""
+        return list(self._of_links())
+
+    def _of_links(self) -> Iterator[tuple[Rule, PathExample | None]]:
         model, task = self._model, self._model.task
-        facts, counts = model.links.counts
+        facts, features, trues, falses = model.links.counts
         answers = ask(task, model.pair_queries, self._entity, self._value, self._value)
         found = {(query.name, key) for query, one in answers for key in one.keys}
         queries = {query.name: query for query in model.pair_queries}
-        weights = {}
-        for feature, (true, false) in counts.items():
-            shares = (true, false) if feature in found else (facts - true, 1 - false)
-            weights[feature] = cautious_weight(
-                np.array(shares[0]), np.array(facts), shares[1] + 1 / facts
-            ).item()
+        has = np.array([feature in found for feature in features], dtype=bool)
+        usual = np.where(has, falses, 1 - falses) + 1 / facts
+        weights = cautious_weight(np.where(has, trues, facts - trues), np.array(facts), usual)
         # That a link is missing is a reason only if true facts seldom lack it.
-        usable = [f for f in weights if f in found or (weights[f] < 0 and counts[f][0] > facts / 2)]
-        for name, key in sorted(usable, key=lambda feature: -abs(weights[feature]))[:_SHOWN]:
-            (true, false), condition = (
-                counts[name, key],
-                condition_of(self._revision, queries[name], key),
-            )
+        usable = np.flatnonzero(has | (weights < 0) & (trues > facts / 2))
+        for at in usable[np.argsort(-np.abs(weights[usable]), kind="stable")[:_SHOWN]]:
+            (name, key), true, false = features[at], int(trues[at]), falses[at]
+            condition = condition_of(self._revision, queries[name], key)
             words = condition.words.replace("{}", self._name)
             if (name, key) not in found:
                 label = self._revision.wording.label
@@ -176,7 +176,7 @@ class Reasons:
                 words,
                 true,
                 facts,
-                weights[name, key],
+                float(weights[at]),
                 _query(text, condition),
                 example,
             )
@@ -221,6 +221,15 @@ class Reasons:
                     f"facts, and in {percent(false)} of false ones"
                 )
                 yield Rule(text, "name", words, int(true), int(facts), weight)
+
+
+def reasons_for(model: FactModel, entity: int, value: int) -> Reasons:
+    """Several parts of one explanation ask for them, so the last ones are kept."""
+    pair, reasons = model.last_reasons
+    if pair != (entity, value):
+        reasons = Reasons(model, entity, value)
+        model.last_reasons = (entity, value), reasons
+    return reasons
 
 
 def _query(summary: str, condition: Condition, *more: str) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from kb import Revision, spread
-from kb.arrays import column_counts, commonest, positions, scrambled
+from kb.arrays import column_counts, commonest, scrambled
 from kb.query import FeatureQuery, extract, extract_by_ids, feature_ids
 from kb.store import Arrays
 from kb.text import Corpus, corpus_of, description_corpus
@@ -54,6 +54,7 @@ class Traits:
         """`hiding` is the `judging` or the `without` of `extract`."""
         self._revision, self._queries, self._hiding = revision, queries, hiding
         self._corpora = corpora
+        self._last_answers: tuple[int, dict[int, Trait]] = -1, {}
 
     def learn(self, entities: np.ndarray) -> tuple[Arrays, sparse.csr_array]:
         """The vocabulary that these entities call for, and their traits."""
@@ -86,21 +87,17 @@ class Traits:
 
     def named(self, vocabulary: Arrays, entity: int, columns: np.ndarray) -> list[Trait]:
         """What some of an entity's own columns stand for."""
-        ids, tested, known = vocabulary["ids"], vocabulary["tested"], {}
-        for query in self._queries:
-            keys = extract(self._revision, query, [entity], **self._hiding).keys
-            places = positions(ids, feature_ids(query.name, keys)).tolist()
-            known.update({at: Trait(query, key) for at, key in zip(places, keys, strict=True)})
+        ids, tested = vocabulary["ids"], vocabulary["tested"]
 
         def name(column: int) -> Trait:
             if column < len(ids):
-                return known[column]
+                return self._answers_of(entity)[ids[column]]
             if (column := column - len(ids)) < len(tested):
                 test = (
                     ">=" if vocabulary["above"][column] else "<",
                     float(vocabulary["cuts"][column]),
                 )
-                return known[tested[column]]._replace(test=test)
+                return self._answers_of(entity)[ids[tested[column]]]._replace(test=test)
             column -= len(tested)
             for source, corpus in self._corpora.items():
                 if column < len(vocabulary[source]):
@@ -109,6 +106,18 @@ class Traits:
             raise IndexError(column)
 
         return list(map(name, columns.tolist()))
+
+    def _answers_of(self, entity: int) -> dict[int, Trait]:
+        """By id. One explanation asks several times, so those of the last entity are kept."""
+        last, found = self._last_answers
+        if last != entity:
+            found = {}
+            for query in self._queries:
+                keys = extract(self._revision, query, [entity], **self._hiding).keys
+                traits = (Trait(query, key) for key in keys)
+                found.update(zip(feature_ids(query.name, keys).tolist(), traits, strict=True))
+            self._last_answers = entity, found
+        return found
 
     def _answers(self, entities: np.ndarray, min_rows: int = 1) -> list[Part]:
         return [

@@ -11,7 +11,7 @@ from kb.query import PathExample
 from triplescore.candidates import Candidates
 from triplescore.evidence import Observations, Signals
 from triplescore.facts.model import FactModel, fact_model
-from triplescore.facts.rules import Reasons, Rule
+from triplescore.facts.rules import Rule, reasons_for
 from triplescore.scorers.base import Case, GraphClue, Scorer, Statement
 
 # A path is worth telling if it makes a fact this many times likelier. A longer one must do more.
@@ -57,7 +57,7 @@ class Facts(Scorer):
         }
 
     def _links(self, entity: int, type: int) -> list[tuple[Rule, PathExample | None]]:
-        found = Reasons(self.model, entity, type).links()
+        found = reasons_for(self.model, entity, int(type)).links
         return [(rule, path) for rule, path in found if rule.weight > 0]
 
     def statements(self, case: Case) -> Iterator[Statement]:

@@ -12,7 +12,7 @@ import polars as pl
 from kb.graph.snapshot import Snapshot
 from kb.query.sparse.plan import Hop, Plan, PropertyPath
 from kb.query.syntax.roles import IGNORED, ignored_predicates
-from kb.revision import Revision
+from kb.revision import Revision, per_revision
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import scan
 
@@ -101,6 +101,7 @@ def _has_triple_terms(revision: Revision) -> bool:
     )
 
 
+@per_revision
 def _blank_nodes(revision: Revision) -> range:
     """Nodes are numbered in the order of their names, so the blank ones are a range."""
     snapshot = revision.snapshot
