@@ -21,10 +21,10 @@ import typer
 
 from benchmarks.timing import CommandFailed, duration, hardware, markdown, run_kb, timed
 from benchmarks.workload import questions
-from kb import KbError, KnowledgeBase, PathFeatures, SemanticFeatures
+from kb import KbError, KnowledgeBase, NameMatcher, PathFeatures, SemanticFeatures
 from kb.io.reporting import notify
 from kb.store.manifest import Kind
-from triplescore import TripleScorer, evaluate
+from triplescore import FactChecker, TripleScorer, evaluate
 from triplescore.cli import make_app
 
 ROWS = 1_000
@@ -68,11 +68,17 @@ def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
     values |= {"COUNT_ALL": _COUNT, "SOME_TRIPLES": _SOME, "BINDING": f"entity={entity}"}
     values |= {name: folder / name for name in ("OUT.nt", "OUT.npz", "OUT.rq")}
     tables = {"ENTITIES": zip(entities, strict=True), "PAIRS": pairs, "NEW_PAIRS": new_pairs}
+    claims = [(entity, relation, type) for entity, type in new_pairs]
+    names = revision.names.labels(sample[:, 0])
+    tables |= {"CLAIMS": claims, "NAMES": zip(["name", *names], strict=True)}
     for name, rows in tables.items():
         values[name] = path = folder / f"{name}.tsv"
         path.write_text("".join("\t".join(row) + "\n" for row in rows))
     values["ONE_TRIPLE"] = triple = folder / "one.nt"
     triple.write_text("<urn:example:a> <urn:example:b> <urn:example:c> .\n")
+    values["CHANGE"] = change = folder / "one.rdfp"
+    predicate = revision.relations.get(relation).predicate
+    change.write_text(f"D <{entities[0]}> <{predicate}> <{types[0]}> .\n")
     graph = Path(max(revision.manifest.of_kind(Kind.RDF), key=lambda source: source.rows).name)
     values["SAME_GRAPH"] = graph
 
@@ -102,12 +108,21 @@ def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
             "score --entity ENTITY",
             "score --type TYPE",
             "explain ENTITY TYPE",
+            "explain ENTITY TYPE --fact",
+            "check CLAIMS",
+            "check --relation R --limit 20",
+            "suggest --relation R --entity ENTITY",
+            "suggest --relation R",
+            "score --relation R --unsure 20",
+            "judge --relation R --url http://127.0.0.1:1/v1 --model none --dry-run",
+            "match NAMES",
+            "link NAMES",
             "evaluate",
             "evaluate --ablation",
         ],
     )
     yield command("queries new OUT.rq", repeatable=False)
-    scorer = TripleScorer(base, relation)
+    scorer, checker = TripleScorer(base, relation), FactChecker(base)
     calls: dict[str, Callable[[], object]] = {
         "base.info()": base.info,
         "base.query(SOME_TRIPLES)": lambda: list(base.query(_SOME)),
@@ -127,6 +142,11 @@ def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
         "scorer.rank(entity=ENTITY)": lambda: scorer.rank(entity=entity),
         "scorer.rank(type=TYPE)": lambda: scorer.rank(type=type),
         "scorer.explain(ENTITY, TYPE)": lambda: scorer.explain(entity, type),
+        "checker.probability(CLAIMS)": lambda: checker.probability(claims),
+        "checker.doubtful(R)": lambda: checker.doubtful(relation, limit=20),
+        "checker.suggest(ENTITY, R)": lambda: checker.suggest(entity, relation),
+        "checker.explain(ENTITY, R, TYPE)": lambda: checker.explain(entity, relation, type),
+        "NameMatcher.fit_transform(NAMES)": lambda: NameMatcher(base).fit_transform(names),
         "evaluate(base)": lambda: evaluate(base),
     }
     yield from (Case(*call) for call in calls.items())
@@ -135,6 +155,9 @@ def cases(base: KnowledgeBase, folder: Path, timeout: float) -> Iterator[Case]:
         yield command("load SAME_GRAPH", repeatable=False)
     yield command("load ONE_TRIPLE", repeatable=False)
     yield command("unload ONE_TRIPLE", repeatable=False)
+    yield command("score --relation R", repeatable=False)
+    yield command("load CHANGE", repeatable=False)
+    yield command("score --relation R --keep-models", repeatable=False)
 
 
 def _time(case: Case, timeout: float) -> Timing:

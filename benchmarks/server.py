@@ -46,6 +46,10 @@ def urls_for(store: Path, persons: int) -> dict[str, list[str]]:
                 "/api/score": pair,
                 "/api/rank": {"entity": entity, "relation": relation.name},
                 "/api/explain": pair,
+                "/api/check": {"entity": entity, "relation": relation.name},
+                "/api/suggest": {"entity": entity, "relation": relation.name},
+                "/api/check/explain": {"entity": entity, "relation": relation.name, "value": type},
+                "/api/paths": {"from": entity, "to": type},
                 "/sparql": {"query": f"SELECT * {{ <{entity}> ?p ?o }} LIMIT 50"},
             }.items():
                 urls.setdefault(route, []).append(f"{route}?{urlencode(values)}")

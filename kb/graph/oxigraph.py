@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from threading import Event
 
@@ -16,7 +16,7 @@ from kb.graph import terms
 from kb.graph.patching import net_changes, patched_parts
 from kb.graph.things import Things
 from kb.io.files import SEAL, link
-from kb.parallel import spread, until
+from kb.parallel import once, spread, until
 from kb.store.cache import Cache
 from kb.store.manifest import Kind, Scope
 from kb.store.sources import Sources, scan
@@ -125,7 +125,7 @@ class Databases:
         )
         return hashes.select(pl.struct(pl.all()).is_first_distinct()).to_series()
 
-    @cached_property
+    @once
     def path(self) -> Path:
         def build(folder: Path) -> None:
             with _loading(folder, self.of_rdf()) as loader:
@@ -151,6 +151,6 @@ class Databases:
             Scope.GRAPH, "oxigraph", [ox.__version__, with_string_nodes], build
         )
 
-    @cached_property
+    @once
     def store(self) -> ox.Store:
         return ox.Store.read_only(str(self.path))

@@ -10,7 +10,6 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-UNITS = 32
 _BATCH_ROWS = 512
 _PASSES = 15
 _FEWEST_STEPS = 400
@@ -43,7 +42,7 @@ class Network:
         random: np.random.Generator,
     ) -> Network:
         """Learn what to add to `offsets`, which are log odds, by Adam on the weighted log loss."""
-        from kb.learn.network_steps import descend, parts_of
+        from kb.learn.network_steps import UNITS, descend, parts_of
 
         centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + _LEAST_SCALE
         count, width = inputs.shape

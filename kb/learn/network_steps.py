@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from kb.learn.network import UNITS
-
+UNITS = 32
 _FIRST_RATE = 0.02
 
 

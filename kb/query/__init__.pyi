@@ -15,8 +15,8 @@ from .extraction import (
     extract as extract,
     extract_by_ids as extract_by_ids,
 )
-from .feature_ids import feature_ids as feature_ids
 from .feature_matrix import FeatureMatrix as FeatureMatrix
+from .ids import feature_ids as feature_ids
 from .library import QueryLibrary as QueryLibrary
 from .limits import MAX_MEMORY_BYTES as MAX_MEMORY_BYTES
 from .oxigraph.runner import QueryTimeout as QueryTimeout

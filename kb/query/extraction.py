@@ -13,9 +13,9 @@ from scipy import sparse
 from kb.errors import InputError, QueryError, UnknownNameError
 from kb.profile import ROLE, Relation
 from kb.query import limits
-from kb.query.feature_ids import feature_ids
 from kb.query.feature_matrix import FeatureMatrix
 from kb.query.hiding import folds_for, needs_folds
+from kb.query.ids import feature_ids
 from kb.query.library import QueryLibrary
 from kb.query.oxigraph.engine import run_on_oxigraph, seconds_per_row
 from kb.query.prepare import prepare_query

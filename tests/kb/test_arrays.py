@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
+from kb import arrays
 from kb.arrays import Index, number, number_rows, positions
 
 
@@ -26,3 +28,12 @@ def test_tuples_too_wide_for_one_integer_are_numbered():
     members, places = number_rows(table)
     assert (members == np.unique(table, axis=1)).all()
     assert (members[:, places] == table).all()
+
+
+@pytest.mark.parametrize("count", [0, 5, 5_000])
+def test_cells_are_found_by_search_and_by_a_dense_copy(count):
+    random = np.random.default_rng(0)
+    dense = random.integers(3, size=(9, 400)) * (np.arange(9) != 4)[:, None]
+    rows, columns = random.integers(-1, 9, count), random.integers(400, size=count)
+    found = arrays.cells_at(sparse.csr_array(dense), rows, columns)
+    assert found.tolist() == (dense[rows, columns] * (rows >= 0)).tolist()

@@ -222,3 +222,9 @@ def test_embeddings_come_from_a_folder_and_change_the_scores(own_copy, tmp_path)
     assert scores[1].equals(scorer.scores(PAIRS[1:2]))
     assert not scores.equals(TripleScorer(own_copy, "profession").scores(PAIRS))
     assert scores["score"][4] > scores["score"][1] > scores["score"][2]
+
+
+def test_an_explanation_ranks_types_by_their_human_scores(own_copy, write_rows):
+    own_copy.load(write_rows("profession.train", [("Charlie Chaplin", "Composer", 7)]))
+    why = TripleScorer(own_copy, "profession").explain("Charlie Chaplin", "Composer")
+    assert why.sentences[-1].startswith("It is the strongest of the 3")

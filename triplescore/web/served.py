@@ -119,6 +119,11 @@ class ServedRevision:
             one.status == "ready" for one in self.relations.values()
         )
 
+    def index(self) -> None:
+        """Most views ask SPARQL, whose index a fresh store lacks."""
+        with suppress(KbError, OSError):  # a request will meet the same error, and report it
+            self.revision.databases.path  # noqa: B018
+
     def train(self) -> None:
         # One revision at a time, and none that a later load has replaced.
         with _training:
@@ -205,6 +210,7 @@ class ServedStore:
                     self._ready = self._latest
                 self._latest = ServedRevision(revision, self._settings)
                 Thread(target=self._latest.train, name="training", daemon=True).start()
+                Thread(target=self._latest.index, name="indexing", daemon=True).start()
             return self._latest
 
     def answering(self) -> ServedRevision:

@@ -9,7 +9,7 @@ import polars as pl
 
 from kb.arrays import number, number_rows
 from kb.graph.terms import term_of
-from kb.query.feature_ids import feature_ids, ids_of_fields, term_fingerprints
+from kb.query.ids import feature_ids, ids_of_fields, term_fingerprints
 from kb.query.sparse.chain import Chain
 
 

@@ -1,9 +1,10 @@
 """The shipped queries, on the paper's cases and in each vocabulary."""
 
+import numpy as np
 import pytest
 
 from kb import SemanticFeatures
-from kb.query import QueryLibrary, extract
+from kb.query import QueryLibrary, extract, extract_by_ids, feature_ids
 
 EX = "http://example.org/"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -103,7 +104,19 @@ def test_leaving_out_rare_features_keeps_every_common_one(sample_base):
     revision = sample_base.revision
     for name in ("neighbours", "neighbour_nodes"):
         query = QueryLibrary().get(name)
-        whole, pruned = (extract(revision, query, revision.persons, min_rows=n) for n in (1, 3))
+        whole = extract(revision, query, revision.persons)
+        pruned, ids = extract_by_ids(revision, query, revision.persons, min_rows=3)
         common = whole.where(whole.frequencies() >= 3)
-        assert len(pruned.keys) < len(whole.keys)
-        assert not (pruned.aligned(common.keys) != common.matrix).nnz
+        assert len(ids) < len(whole.keys)
+        columns = np.searchsorted(ids, feature_ids(name, common.keys))
+        assert not (pruned[:, columns] != common.matrix).nnz
+
+
+def test_ids_are_those_of_the_keys_on_either_engine(sample_base):
+    revision = sample_base.revision
+    for query in (one for one in QueryLibrary().all() if not one.is_pair):
+        spelt = extract(revision, query, revision.persons[:20])
+        matrix, ids = extract_by_ids(revision, query, revision.persons[:20])
+        expected = feature_ids(query.name, spelt.keys)
+        assert sorted(ids) == sorted(set(expected)) == sorted(expected)
+        assert not (matrix[:, ids.argsort()] != spelt.matrix[:, expected.argsort()]).nnz

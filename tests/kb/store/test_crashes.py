@@ -41,7 +41,9 @@ def start(tmp_path_factory):
     """A store, beside newer versions of its files."""
     folder = tmp_path_factory.mktemp("start")
     write_files(folder, 20)
-    KnowledgeBase(folder / "store").load(*(folder / name for name in FILES))
+    with KnowledgeBase(folder / "store") as base:
+        base.load(*(folder / name for name in FILES))
+        assert base.query("ASK { ?s ?p ?o }").askAnswer  # from now on, a load indexes too
     write_files(folder, 300)
     return folder
 
@@ -162,6 +164,7 @@ def test_an_interrupt_in_python_drops_the_rest_of_the_build(start, tmp_path, mon
 
     monkeypatch.setattr(Revision, "snapshot", property(interrupted))
     monkeypatch.setattr(Databases, "of_rdf", late_build)
+    monkeypatch.setattr(Databases, "is_built", True)
     with pytest.raises(KeyboardInterrupt):
         KnowledgeBase(tmp_path / "store").load(start / "graph.nt")
     assert stopped == [True]

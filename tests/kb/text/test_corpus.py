@@ -2,18 +2,20 @@
 
 import json
 import re
+import tempfile
 from collections import Counter
+from pathlib import Path
 
 import polars as pl
 import pytest
 from hypothesis import given, settings, strategies as st
-from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
 from kb import InputError
 from kb.load import texts
 from kb.text import split_words
 from kb.text.corpus import corpus_of
-from kb.text.tokens import MENTION, join, tokenise
+from kb.text.tokens import MENTION, STOP_WORDS, join, tokenise
 
 FACTS = {"profession.kb": "Ada King\tPoet\nBo Lind\tActor\n"}
 ODD = ["the", "And", "café", "cafe\u0301", "İstanbul", "ΟΔΟΣ", "हिन्दी", "x²", "½½", "a_b", "a‿b"]
@@ -39,7 +41,8 @@ def test_words_are_count_vectorizers_and_mentions_the_patterns(lines):
     batches = (
         pl.DataFrame({"text": part}, schema={"text": pl.String}) for part in (lines[:1], lines[1:])
     )
-    found = join(map(tokenise, batches))
+    with tempfile.TemporaryDirectory() as folder:
+        found = join(map(tokenise, batches), Path(folder))
     analyse = CountVectorizer(stop_words="english").build_analyzer()
     for row, line in enumerate(lines):
         words = found.words.gather(found.tokens[found.bounds[row] : found.bounds[row + 1]])
@@ -107,3 +110,7 @@ def test_bad_json_lines(make_base, line):
 @pytest.mark.parametrize("name", ["wiki-sentences", "texts.csv", "texts.jsonl"])
 def test_empty_text_files(make_base, name):
     assert make_base({**FACTS, name: ""}).info()["entities with text"] == 0
+
+
+def test_the_stop_words_are_scikit_learns():
+    assert set(STOP_WORDS) == ENGLISH_STOP_WORDS
