@@ -11,6 +11,7 @@ from scipy import sparse
 
 from kb.graph.matching import Rank
 from kb.link.spotting import Spotter, match_keys
+from kb.parallel import spread
 from kb.revision import Revision
 from kb.store.array_files import load_arrays, matrix_arrays, matrix_from, save_arrays
 from kb.store.manifest import Kind, Scope
@@ -170,8 +171,12 @@ def _graph_names(revision: Revision) -> pl.DataFrame:
 
 def _sentences(revision: Revision) -> Iterator[pl.Series]:
     for part in revision.sources.parts(Kind.SENTENCES):
-        for batch in scan(part).collect().iter_slices(_BATCH_SENTENCES):
-            yield batch["text"]
+        yield from _batches(part)
+
+
+def _batches(part: Path) -> list[pl.Series]:
+    texts = scan(part).collect()["text"]
+    return [texts.slice(at, _BATCH_SENTENCES) for at in range(0, len(texts) or 1, _BATCH_SENTENCES)]
 
 
 def _plain(sentences: pl.Series) -> pl.Series:
@@ -208,8 +213,12 @@ def _occurrences(revision: Revision, forms: pl.DataFrame, ignore_case: bool) -> 
     counts = np.zeros(forms.height, dtype=np.int64)
     if revision.sources.parts(Kind.SENTENCES):
         spotter = Spotter(forms["key"].to_list(), ignore_case)
-        for batch in _sentences(revision):
-            counts += np.bincount(spotter.spot(_plain(batch).to_list()).form, minlength=len(counts))
+
+        def spot(part: Path) -> np.ndarray:
+            return np.concatenate([spotter.spot(_plain(b).to_list()).form for b in _batches(part)])
+
+        for found in spread(spot, revision.sources.parts(Kind.SENTENCES), "Counting names"):
+            counts += np.bincount(found, minlength=len(counts))
     return counts
 
 

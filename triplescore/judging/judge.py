@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
 from kb import KbError, PathLike
@@ -78,10 +77,7 @@ class Judge:
             .agg("type", pl.col("is_new").any(), doubt=(pl.col("spread") ** 2).sum())
         )
         chosen = doubts.filter("is_new").sort(-pl.col("doubt"), "entity")[:limit]
-        return [
-            self._questions.about(entity, np.array(types))
-            for entity, types in chosen["entity", "type"].rows()
-        ]
+        return list(self._questions.about(chosen["entity"].to_list(), chosen["type"].to_list()))
 
     def ask(
         self,

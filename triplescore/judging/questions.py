@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from string import Template
 
@@ -46,51 +48,65 @@ class Questions:
         self.key = digest(self._template.template)
         names, scores = self._revision.names, loaded_scores(task)
         chosen = task.random("examples to show").permutation(scores["entity"].unique().sort())
+        stating, ignores = task.relation.stating, self._revision.profile.ignores
+        is_told = [
+            iri not in stating and not ignores(iri) for iri in self._revision.snapshot.predicates
+        ]
+        self._is_told = np.repeat(is_told, 2)
         self._examples = {}
         for entity in chosen[: _EXAMPLES + 1].tolist():
             own = scores.filter(entity=entity)
             given = dict(zip(names.labels(own["type"]), own["score"], strict=True))
             self._examples[entity] = _as_json({"name": names.labels([entity])[0], "answer": given})
 
-    def about(self, entity: int, types: np.ndarray) -> Question:
+    def about(self, entities: list[int], types: list[list[int]]) -> Iterator[Question]:
+        """A question for each entity and its types. Names are looked up for all at once."""
         names, iris = self._revision.names, self._revision.snapshot.iris
-        labels = names.identifiers(types, self._task.types).to_list()
+        distinct = np.unique(np.fromiter(chain.from_iterable(types), np.int32))
+        spelt = zip(iris(distinct), names.identifiers(distinct, self._task.types), strict=True)
+        of_type = dict(zip(distinct.tolist(), spelt, strict=True))
+        facts = list(map(self._facts, entities))
+        others = iter(names.labels([other for own in facts for _, other in own]))
+        columns = iris(entities), names.labels(entities), names.descriptions(entities)
+        for entity, own, edges, iri, name, description in zip(
+            entities, types, facts, *columns, strict=True
+        ):
+            labels = [of_type[type][1] for type in own]
+            known = {
+                "name": name,
+                "description": (description or "")[:_LONGEST_DESCRIPTION],
+                "facts": [self._phrase(step, next(others)) for step, _ in edges],
+                "values": labels,
+            }
+            yield Question(
+                iri, [of_type[type][0] for type in own], labels, self._text(entity, known)
+            )
+
+    def _text(self, entity: int, known: Mapping[str, object]) -> str:
         shown = [text for other, text in self._examples.items() if other != entity][:_EXAMPLES]
-        known = {
-            "name": names.labels([entity])[0],
-            "description": (names.descriptions([entity])[0] or "")[:_LONGEST_DESCRIPTION],
-            "facts": self._facts(entity),
-            "values": labels,
-        }
-        text = self._template.substitute(
+        return self._template.substitute(
             relation=self._task.title,
             examples="\n".join(["", "People gave these scores:", *shown, ""]) if shown else "",
             entity=_as_json({name: value for name, value in known.items() if value}),
         )
-        return Question(iris([entity])[0], iris(types), labels, text)
 
-    def _facts(self, entity: int) -> list[str]:
-        """Of each kind the best-known few, and one of every kind before a second of any."""
-        revision, snapshot = self._revision, self._revision.snapshot
+    def _phrase(self, step: int, other: str) -> str:
+        predicate = self._revision.snapshot.predicates[step // 2]
+        return self._revision.wording.phrase(predicate, bool(step % 2), other)[:_LONGEST_FACT]
+
+    def _facts(self, entity: int) -> list[list[int]]:
+        """Steps and nodes: of each kind the best-known few, and one of each before any second."""
+        snapshot = self._revision.snapshot
         edges = np.arange(*snapshot.offsets[entity : entity + 2])
         edges = edges[:: len(edges) // _EDGES_SEARCHED + 1]
         edges = edges[
             np.lexsort((-snapshot.degrees(snapshot.neighbours[edges]), snapshot.steps[edges]))
         ]
         steps = snapshot.steps[edges]
-        places, facts = np.arange(len(edges)) - np.searchsorted(steps, steps), list[str]()
-        for at in np.argsort(places, kind="stable"):
-            predicate = snapshot.predicates[steps[at] // 2]
-            if places[at] >= _FACTS_OF_A_KIND or len(facts) >= _FACTS:
-                break
-            if predicate not in self._task.relation.stating and not revision.profile.ignores(
-                predicate
-            ):
-                (other,) = revision.names.labels(snapshot.neighbours[edges[at : at + 1]])
-                facts.append(
-                    revision.wording.phrase(predicate, bool(steps[at] % 2), other)[:_LONGEST_FACT]
-                )
-        return facts
+        places = np.arange(len(edges)) - np.searchsorted(steps, steps)
+        kept = np.flatnonzero((places < _FACTS_OF_A_KIND) & self._is_told[steps])
+        kept = kept[np.argsort(places[kept], kind="stable")[:_FACTS]]
+        return np.column_stack([steps[kept], snapshot.neighbours[edges[kept]]]).tolist()
 
 
 def _as_json(value: object) -> str:
