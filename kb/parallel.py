@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 _AHEAD_PER_THREAD = 8
 _CONNECT_SECONDS = 10
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
+# For each `spread` that this thread works for, whether its caller has gone.
+_abandoned: ContextVar[tuple[Event, ...]] = ContextVar("abandoned", default=())
 # The limit is the whole process's, so it lasts until the last thread that wants it is done.
 _blas_guard, _blas_users = Lock(), 0
 _blas_limit: Any = None
@@ -118,15 +120,17 @@ def _on_worker(work: Callable[[Item], Result], item: Item) -> Result:
 
 @contextmanager
 def _threads() -> Iterator[tuple[Callable[..., Any], int]]:
-    pool = ThreadPoolExecutor(cores())
+    pool, is_over = ThreadPoolExecutor(cores()), Event()
 
     def submit(work: Callable[[Item], Result], item: Item) -> Any:
         context = copy_context()  # which holds the cluster, if there is one
+        context.run(_abandoned.set, (*_abandoned.get(), is_over))
         return pool.submit(lambda: context.run(work, item))
 
     try:
         yield submit, cores()
     finally:
+        is_over.set()
         pool.shutdown(cancel_futures=True)
 
 
@@ -143,6 +147,12 @@ def _workers(client: Any) -> Iterator[tuple[Callable[..., Any], int]]:
         ) from None
 
 
+def _end_if_abandoned() -> None:
+    """After Ctrl-C or an error beside it, long work ends at its next step."""
+    if any(event.is_set() for event in _abandoned.get()):
+        raise CancelledError
+
+
 def spread(
     work: Callable[[Item], Result],
     items: Iterable[Item],
@@ -154,6 +164,7 @@ def spread(
 
     `portable` work pickles, and does not open Oxigraph, so another machine can do it.
     """
+    _end_if_abandoned()
     items = list(items)
     client = _client.get() if portable else None
     if len(items) <= 1:
@@ -170,6 +181,7 @@ def spread(
             while running and (len(running) > ahead or position == len(items)):
                 yield running.popleft().result()
                 advance(1)
+                _end_if_abandoned()
 
 
 def until(stop: Event | None, items: Iterable[Item]) -> Iterator[Item]:

@@ -1,9 +1,11 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
+import pytest
 from threadpoolctl import threadpool_info
 
-from kb import once, one_blas_thread
+from kb import once, one_blas_thread, spread
 
 
 def blas_threads():
@@ -35,3 +37,19 @@ def test_once_computes_each_value_once_and_different_ones_together():
     with ThreadPoolExecutor(3) as pool:
         found = list(pool.map(lambda slow: slow.value, [one, one, other]))
     assert len(calls) == 2 and found[0] == found[1] != found[2]
+
+
+def test_an_error_ends_the_work_beside_it(monkeypatch):
+    monkeypatch.setattr("kb.parallel.cores", lambda: 2)
+    both, steps = Barrier(2, timeout=30), []
+
+    def work(fails):
+        both.wait()
+        if fails:
+            raise ValueError
+        for step in range(3_000):
+            steps.extend(spread(time.sleep, [0.01], f"Step {step}"))
+
+    with pytest.raises(ValueError):
+        list(spread(work, [True, False], "Both"))
+    assert len(steps) < 3_000

@@ -303,10 +303,11 @@ def _rows(evidence: Evidence) -> Rows:
 def _distributions(evidence: Evidence, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """Over 0-7 if the pair is true, and the chance that it is."""
     if_true = fit.combiner.distribution(evidence.observed["inputs"], evidence.candidates.types)
-    true, likelihoods = evidence.observed["true"], fit.trust.likelihoods(_opinions_in(evidence))
+    true, opinions = evidence.observed["true"], _opinions_in(evidence)
+    likelihoods = fit.trust.likelihoods(opinions)
     support = (if_true * likelihoods).sum(axis=1)
     true = true * support / (true * support + (1 - true) * likelihoods[:, 0])
-    return fit.trust.updated(if_true, _opinions_in(evidence)), true
+    return fit.trust.updated(if_true, opinions), true
 
 
 def _unless_false(if_true: np.ndarray, true: np.ndarray) -> np.ndarray:
