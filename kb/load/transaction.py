@@ -188,7 +188,8 @@ def unload(root: Path, names: Sequence[str]) -> list[Source]:
         removed = {source for name in names for source in _sources_named(before, name)}
         kept = tuple(source for source in before.sources if source not in removed)
         _commit(root, before, replace(before, sources=kept))
-    lasting.forget_unused(root)
+    if any(source.kind in TEXT_KINDS for source in removed):
+        lasting.forget_unused(root)  # or the counts of that text could stay for good
     return sorted(removed)
 
 

@@ -158,14 +158,20 @@ def test_with_no_models_to_keep_they_are_trained(scored, run_kb):
         TripleScorer(scored, "profession", method="bokchoy", keep_models=True).fit()
 
 
-def test_unloading_leaves_no_model_of_what_is_gone(scored):
-    load(scored, "profession.kb", "Jane Austen\tPainter\n")
-    answers(scored)
-    assert list(scored.path.glob("cache/last-*/relation-*/**/*.npy"))
+def test_unloading_a_stray_triple_trains_nothing(scored, trainings):
+    before = answers(scored)
+    load(scored, "g.nt", STRAY)
+    scored.unload(scored.path.parent / "g.nt")
+    assert answers(scored) == before
+    assert not trainings
+
+
+def test_unloading_text_leaves_none_of_its_counts(scored):
+    assert list(scored.path.glob("cache/last-*/corpus/**/*.npy"))
     scored.close()
     gc.collect()
-    scored.unload(scored.path.parent / "profession.kb")
-    assert not list(scored.path.glob("cache/last-*/relation-*/**/*.npy"))
+    scored.unload("wiki-sentences")
+    assert not list(scored.path.glob("cache/last-*/corpus/**/*.npy"))
 
 
 def test_a_killed_update_ends_in_the_same_scores(scored, killed_copies, tmp_path_factory):
