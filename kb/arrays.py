@@ -100,7 +100,18 @@ def _searched_cells(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndar
 
 def number(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values in order, and the position of each value among them."""
-    return np.unique(values, return_inverse=True)
+    # `np.unique` takes half as much memory again.
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = run_starts(ordered)
+    members = ordered[starts]
+    del ordered
+    ranks = np.zeros(len(values), sparse.get_index_dtype(maxval=len(values)))
+    ranks[starts[1:]] = 1
+    del starts
+    places = np.empty_like(order)
+    places[order] = np.cumsum(ranks, out=ranks)
+    return members, places
 
 
 def number_rows(table: np.ndarray | Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from itertools import starmap
 from pathlib import Path
 from typing import Any
@@ -95,10 +96,14 @@ def score_stored(
             scorer = TripleScorer(base, name, **options)
             return scorer, scorer.scores(ids=ids)
 
+        def score_alone(name: str) -> tuple[TripleScorer, pl.DataFrame]:
+            gc.collect()  # the last relation's task and its models refer to each other
+            return score(name)
+
         names = relations_to_score(base, relation)
         # Side by side, relations keep the cores busier, and take twice the memory.
         is_small = len(base.revision.snapshot.steps) < _SMALL_GRAPH_STEPS
-        each = spread(score, names, "Relations") if is_small else map(score, names)
+        each = spread(score, names, "Relations") if is_small else map(score_alone, names)
         return pl.concat(starmap(_with_relation, each), how="diagonal")
     names = [relation] if relation else relations_with(base, entity=entity, type=type)
     scorers = [TripleScorer(base, name, **options) for name in names]

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -27,8 +26,8 @@ from kb.text.counting import mention_matrix, write_word_counts
 from kb.text.tokens import MENTION, Tokens, join, tokenise
 
 TEXT_KINDS = (Kind.SENTENCES, Kind.TEXTS)
-Result = TypeVar("Result")
 _FEW_ROWS = 5_000
+_STRETCH_CELLS = 2**24
 
 
 class Corpus:
@@ -63,20 +62,34 @@ class Corpus:
         return positions(self.entities, entities)
 
     def counts_of(self, rows: np.ndarray) -> sparse.csr_array:
-        return self._after_reading(self.counts[rows], len(rows))
+        parts = [(at, self.counts[rows[at]]) for at in self._stretches(rows)]
+        if len(parts) == 1:
+            return parts[0][1]
+        order = np.argsort(np.concatenate([at for at, _ in parts]))
+        joined = sparse.vstack([counts for _, counts in parts], format="csr")
+        del parts
+        return joined if (np.diff(order) > 0).all() else joined[order]
 
     def uses(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """Whether each row has the word of each column."""
-        if not len(rows):
-            return np.zeros(0, dtype=bool)
-        return self._after_reading(self.counts[rows, columns] > 0, len(rows))
+        used = np.zeros(len(rows), dtype=bool)
+        for at in self._stretches(rows) if len(rows) else ():
+            used[at] = self.counts[rows[at], columns[at]] > 0
+        return used
 
-    def _after_reading(self, result: Result, rows: int) -> Result:
-        """A pass over all rows should not leave gigabytes of them in this process's memory."""
-        if rows > _FEW_ROWS:
+    def _stretches(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """Positions in `rows`, for one stretch of the file at a time.
+
+        Rows from all over it would bring gigabytes into this process's memory.
+        """
+        if len(rows) <= _FEW_ROWS:
+            yield np.arange(len(rows))
+            return
+        stretches = self.counts.indptr[rows] // _STRETCH_CELLS
+        for stretch in distinct(stretches):
+            yield np.flatnonzero(stretches == stretch)
             release(self.counts.data)
             release(self.counts.indices)
-        return result
 
     def sentences(self, entity: int) -> Iterator[str]:
         """An entity's sentences and texts without their markup, read only as they are needed."""

@@ -70,10 +70,11 @@ def _run(
         for field in range(len(plan.hops), len(plan.hops) + len(plan.key_nodes)):
             _drop_rare_nodes(tallies, field, revision.snapshot.node_count, min_rows)
     codes, columns = shared_codes(list(tallies.values()))
+    matrices = {at: tallies.pop(at).matrix for at in range(len(batches))}
     keys, key_of_code = name_columns(chain, codes)
     del codes
     parts = [
-        Counted(tallies.pop(at).matrix, batch, key_of_code[columns[at]])
+        Counted(matrices.pop(at), batch, key_of_code[columns[at]])
         for at, batch in enumerate(batches)
     ]
     matrix = (join_compiled if is_compiled else join)(parts, len(keys), title)

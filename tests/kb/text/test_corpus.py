@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings, strategies as st
@@ -114,3 +115,15 @@ def test_empty_text_files(make_base, name):
 
 def test_the_stop_words_are_scikit_learns():
     assert set(STOP_WORDS) == ENGLISH_STOP_WORDS
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1), [3, 0, 3, 7, 1]])
+def test_rows_read_stretch_by_stretch_are_the_same(sample_base, monkeypatch, order):
+    monkeypatch.setattr("kb.text.corpus._FEW_ROWS", 1)
+    monkeypatch.setattr("kb.text.corpus._STRETCH_CELLS", 20)
+    corpus = corpus_of(sample_base.revision)
+    rows = np.arange(len(corpus.entities))[order]
+    whole = corpus.counts[rows].toarray()
+    assert (corpus.counts_of(rows).toarray() == whole).all()
+    columns = np.where(np.arange(len(rows)) % 2, whole.argmax(axis=1), whole.argmin(axis=1))
+    assert corpus.uses(rows, columns).tolist() == [at % 2 == 1 for at in range(len(rows))]
