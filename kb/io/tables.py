@@ -44,6 +44,8 @@ def table_of(
     body = [row for row in rows[start:] if row[1] != repeated]
     if separator != "\t":
         _check_widths(path, body, columns, header, separator)
+    elif "text" not in columns:
+        _check_quoted_tabs(path, body, len(header or columns))
     table = pl.DataFrame(
         [
             *(
@@ -77,6 +79,13 @@ def _check_widths(
         if any(cells[usual:]):
             problem = f"the row has more than {usual} values. Quote one that holds a separator"
             raise InputError.at(path, line, f'{problem} ("{separator}"), or add a header.')
+
+
+def _check_quoted_tabs(path: Path, body: list[Row], width: int) -> None:
+    """Tabbed rows may have spare cells, but not because a spreadsheet quoted a name with a tab."""
+    for line, cells in body:
+        if len(cells) > width and any(c[:1] == '"' and c.count('"') == 1 for c in cells[:width]):
+            raise InputError.at(path, line, "a quoted name has a tab in it. Take the tab out.")
 
 
 def _check_complete(path: Path, table: pl.DataFrame, columns: Sequence[str], bare: bool) -> None:
@@ -131,6 +140,6 @@ def read_columns(path: Path) -> pl.DataFrame:
         raise InputError.at(path, line, "two columns have one name. Start the file with a header.")
     _check_widths(path, body, names, header, separator)
     cells = [[*cells, *[""] * len(names)][: len(names)] for _, cells in body]
-    return pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row").select(
-        pl.all().replace("", None)
-    )
+    table = pl.DataFrame(cells, dict.fromkeys(names, pl.String), orient="row")
+    is_used = [bool(name) or (cells != "").any() for name, cells in zip(header, table, strict=True)]
+    return table[:, is_used].select(pl.all().replace("", None))

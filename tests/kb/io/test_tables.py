@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from kb import InputError
 from kb.io import streams
-from kb.io.tables import read_table
+from kb.io.tables import read_columns, read_table
 
 PAIR = ("entity", "type")
 SCORED = (*PAIR, "score")
@@ -117,6 +117,16 @@ def test_scores_as_spreadsheets_save_them(read):
 def test_faults_name_their_row(read, content, columns, message):
     with pytest.raises(InputError, match=message):
         read(content, columns)
+
+
+def test_a_tab_in_a_quoted_name_does_not_shift_the_row(read):
+    with pytest.raises(InputError, match="line 2: a quoted name has a tab"):
+        read('Bo\tActor\n"Ada\tKing"\tPoet\n', name="a.kb")
+
+
+def test_a_trailing_separator_adds_no_column(tmp_path):
+    (path := tmp_path / "a.csv").write_text("name,,sales,\nAda,x,1,\nBo,,2,\n")
+    assert read_columns(path).columns == ["name", "column 2", "sales"]
 
 
 def test_the_limit_on_a_line(read):
