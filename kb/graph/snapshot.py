@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import call
 from pathlib import Path
 from typing import Any
 from zlib import adler32, crc32
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from kb.arrays import scrambled
 from kb.graph.lookup import Lookup, node_series, write_lookup
+from kb.parallel import spread
 from kb.store.array_files import load_arrays, save_arrays
 
 _IRIS_AT_ONCE, _EDGES_AT_ONCE = 100_000, 1 << 18
@@ -105,15 +107,19 @@ def write_snapshot(
     edges: np.ndarray,
 ) -> None:
     """`nodes` and `predicates` are sorted; `edges` has rows (subject, predicate, object)."""
-    write_lookup(
-        pl.DataFrame({"node": np.arange(len(nodes), dtype=np.int32), "iri": nodes}),
-        folder / "nodes",
-    )
-    (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
-    arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
-    arrays["edge_counts"] = np.bincount(arrays["steps"], minlength=2 * len(predicates))[::2]
-    arrays["fingerprints"] = _fingerprints(nodes)
-    save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
+
+    def write_nodes() -> None:
+        numbers = np.arange(len(nodes), dtype=np.int32)
+        write_lookup(pl.DataFrame({"node": numbers, "iri": nodes}), folder / "nodes")
+        save_arrays(folder, {"fingerprints": _fingerprints(nodes)})
+
+    def write_edges() -> None:
+        (folder / "predicates.json").write_text(json.dumps(list(predicates)), "utf-8")
+        arrays = _adjacency(edges, len(nodes), 2 * len(predicates))
+        arrays["edge_counts"] = np.bincount(arrays["steps"], minlength=2 * len(predicates))[::2]
+        save_arrays(folder, {**arrays, "has_literals": np.array(has_literals, dtype=bool)})
+
+    list(spread(call, [write_nodes, write_edges], "Writing the graph"))
 
 
 def fingerprints_of(texts: Sequence[bytes]) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kb import once, one_blas_thread
+from kb import once, one_blas_thread, spread
 from kb.arrays import column_counts, commonest, moved_columns, owners, places_in, positions
 from kb.learn import fit_targets
 from kb.store import Arrays
@@ -91,15 +91,18 @@ class TraitScorer(Scorer):
             self._models[name] = model | {"places": places_in(model["columns"], ids)}
         model = self._models[name]
         types = places_in(model["values"], task.fingerprints(candidates.types))
-        found = np.zeros(len(candidates))
-        for part in _blocks(np.arange(len(candidates))):
+
+        def predict(part: np.ndarray) -> np.ndarray:
             entities, places = np.unique(candidates.entities[part], return_inverse=True)
             rows = moved_columns(rows_of(entities), model["places"], len(model["columns"]))
             own = _scaled(rows, model["rarity"])[places]
             pair_of = owners(np.diff(own.indptr))
             cells = own.data * model["weights"][own.indices, types[part][pair_of]]
             totals = np.bincount(pair_of, cells, len(part)) * (types[part] >= 0)
-            found[part] = np.where(np.diff(own.indptr) > 0, totals, np.nan)
+            return np.where(np.diff(own.indptr) > 0, totals, np.nan)
+
+        parts = _blocks(np.arange(len(candidates)))
+        found = np.concatenate(list(spread(predict, parts, "Traits' chances")))
         leverage = np.append(model["leverages"], 0)[
             positions(model["entities"], task.fingerprints(candidates.entities))
         ]
@@ -148,21 +151,19 @@ class TraitScorer(Scorer):
 
     def shares(self, candidates: Candidates) -> np.ndarray:
         """Each type's share, if each trait is dealt among its entity's types as it points."""
-        parts, groups = [np.zeros(0)], np.arange(len(candidates.sizes))
-        for some in np.array_split(groups, len(candidates) // _PAIRS_AT_ONCE + 1):
+
+        def of_groups(some: np.ndarray) -> np.ndarray:
             part = candidates.take(some)[0]
             rows, columns, _, _, weights = self._weights(part)
             cells = np.unique(part.groups[rows] << 32 | columns, return_inverse=True)[1]
             dealt = weights**2 / (np.bincount(cells, weights**2)[cells] + 1)
             total = np.bincount(rows, dealt, len(part)) + 0.1
-            parts.append(
-                np.where(
-                    part.total(np.bincount(rows, minlength=len(part))) > 0,
-                    total / part.total(total),
-                    np.nan,
-                )
-            )
-        return np.concatenate(parts)
+            has_traits = part.total(np.bincount(rows, minlength=len(part))) > 0
+            return np.where(has_traits, total / part.total(total), np.nan)
+
+        groups = np.arange(len(candidates.sizes))
+        parts = np.array_split(groups, len(candidates) // _PAIRS_AT_ONCE + 1)
+        return np.concatenate(list(spread(of_groups, parts, "Traits' shares")))
 
     def pointers(self, entity: int, types: np.ndarray, row: int, count: int) -> list[Pointer]:
         """The traits that point most to one of some types, and not more to another of them."""
