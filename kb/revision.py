@@ -23,6 +23,7 @@ from kb.graph.wording import Wording
 from kb.io import files
 from kb.parallel import once
 from kb.profile import Profile, merge, parse_profile, shipped_profiles
+from kb.store.array_files import open_array
 from kb.store.cache import Cache
 from kb.store.folder import MANIFEST, pin_manifest
 from kb.store.manifest import Kind, Manifest, Scope, shipped_profiles_digest
@@ -129,7 +130,7 @@ class Revision:
     @once
     def persons(self) -> np.ndarray:
         """The nodes that `persons` files list."""
-        return np.load(self._graph_folder / "persons.npy")
+        return open_array(self._graph_folder / "persons.npy")
 
     @once
     def databases(self) -> Databases:

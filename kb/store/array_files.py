@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import mmap
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
+
+from kb.errors import StoreError
+
+# Version 1.0 of NumPy's format, for numbers and strings.
+_HEADER = re.compile(
+    rb"\x93NUMPY\x01\x00..\{'descr': '(?P<type>[<>|][biufSU]\d+)', "
+    rb"'fortran_order': (?P<by_column>True|False), 'shape': \((?P<shape>[\d, ]*)\), \} *\n",
+    re.DOTALL,
+)
 
 
 def save_arrays(folder: Path, arrays: Mapping[str, ArrayLike]) -> None:
@@ -34,12 +45,23 @@ def growing_array(path: Path, dtype: DTypeLike) -> Iterator[Callable[[np.ndarray
         np.lib.format.write_array_header_1_0(file, header | {"shape": (length,)})
 
 
+def open_array(path: Path, *, writable: bool = False) -> np.ndarray:
+    """Memory-mapped, so that opening costs nothing whatever the size.
+
+    `np.load` reads the header with `ast`, which fails at random in threads up to Python 3.11.7.
+    """
+    with path.open("r+b" if writable else "rb") as file:
+        access = mmap.ACCESS_WRITE if writable else mmap.ACCESS_READ
+        content = mmap.mmap(file.fileno(), 0, access=access)
+    if not (header := _HEADER.match(content)):
+        raise StoreError(f"{path} is damaged. Run `kb clean`.")
+    shape = tuple(map(int, header["shape"].replace(b",", b" ").split()))
+    order: Literal["C", "F"] = "F" if header["by_column"] == b"True" else "C"
+    return np.ndarray(shape, header["type"].decode(), content, header.end(), order=order)
+
+
 def load_arrays(folder: Path) -> dict[str, np.ndarray]:
-    """Memory-mapped and read-only, so that opening costs nothing whatever the size."""
-    return {
-        path.stem: np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-        for path in folder.glob("*.npy")
-    }
+    return {path.stem: open_array(path) for path in folder.glob("*.npy")}
 
 
 def release(array: np.ndarray) -> None:

@@ -17,7 +17,7 @@ import polars as pl
 
 from kb.arrays import PIECE
 from kb.graph.scan import Numbering
-from kb.store.array_files import growing_array, load_arrays, release
+from kb.store.array_files import growing_array, load_arrays, open_array, release
 from kb.store.sources import scan
 
 MENTION = r"\[([^\[\]|]+)\|([^\[\]]*)\]"
@@ -139,7 +139,7 @@ def join(batches: Iterable[Tokens], folder: Path) -> Tokens:
     for name, numbering, array in (("words", words, "tokens"), ("names", names, "mentioned")):
         ordered, places = numbering.sort()
         ordered.to_frame(name).write_parquet(folder / f"{name}.parquet")
-        written = np.load(folder / f"{array}.npy", mmap_mode="r+")
+        written = open_array(folder / f"{array}.npy", writable=True)
         for part in _parts(written):
             part[:] = places.take(part)
             release(written)
