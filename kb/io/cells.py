@@ -51,13 +51,17 @@ def read_cells(
             for position, cell in enumerate(cells):
                 if cell.startswith("'"):
                     cells[position] = _FORMULA_GUARD.sub("", cell)
-                elif not limit and cell.startswith('"') and cell.count('"') == 1:
+                elif not limit and has_open_quote(cell):
                     problem = "a quote opens and does not close. Close it, or remove it."
                     raise InputError.at(path, line, problem)
     # A sheet need not start in its first column.
     while rows and not any(cells[0] for _, cells in rows):
         rows = [(line, cells[1:]) for line, cells in rows]
     return rows, separator
+
+
+def has_open_quote(cell: str) -> bool:
+    return cell.startswith('"') and cell.count('"') == 1
 
 
 def _has_bare_inverted_names(text: str, rows: list[Row], width: int) -> bool:

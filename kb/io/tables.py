@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from kb.errors import InputError
-from kb.io.cells import Row, read_cells
+from kb.io.cells import Row, has_open_quote, read_cells
 from kb.io.folding import fold
 from kb.io.headers import TITLE_ROWS, Headings, find_header
 from kb.io.reporting import notify
@@ -84,7 +84,7 @@ def _check_widths(
 def _check_quoted_tabs(path: Path, body: list[Row], width: int) -> None:
     """Tabbed rows may have spare cells, but not because a spreadsheet quoted a name with a tab."""
     for line, cells in body:
-        if len(cells) > width and any(c[:1] == '"' and c.count('"') == 1 for c in cells[:width]):
+        if len(cells) > width and any(map(has_open_quote, cells[:width])):
             raise InputError.at(path, line, "a quoted name has a tab in it. Take the tab out.")
 
 
