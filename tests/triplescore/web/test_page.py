@@ -27,7 +27,8 @@ def test_a_pair_named_in_the_address_has_its_bar_marked(page, visit):
 
 def test_a_type_leads_to_its_persons(page, visit):
     visit("type?name=Mathematician")
-    page.get_by_role("link", name="Ada Lovelace").click()
+    expect(page.locator(".facts").get_by_role("link", name="Ada Lovelace")).to_be_visible()
+    page.locator(".ranked").get_by_role("link", name="Ada Lovelace").click()
     expect(page.locator(".why h2")).to_have_text("Ada Lovelace: Mathematician")
 
 
