@@ -111,6 +111,23 @@ def test_undo_takes_back_the_last_decision_even_on_the_page_before(page, visit):
     expect(page.get_by_role("button", name="Download 1 change")).to_be_visible()
 
 
+def test_a_late_page_does_not_take_the_keys_from_the_one_in_view(page, visit):
+    visit("review?relation=profession")
+    rows, held = page.locator(".queued"), []
+    page.route("**/api/check?*offset=12*", lambda route: held.append(route))
+    rows.last.click()
+    with page.expect_request("**/api/check?*offset=12*"):
+        page.keyboard.press("r")
+    page.keyboard.press("u")
+    expect(rows.first).to_have_attribute("aria-current", "true")
+    with page.expect_request_finished(lambda request: "offset=12" in request.url):
+        held[0].continue_()
+    # One more round trip lets the page read the late answer.
+    page.evaluate("fetch('api/status').then((answer) => answer.ok)")
+    page.keyboard.press("r")
+    expect(rows.first).to_contain_text("to retract")
+
+
 def test_on_a_phone_a_tapped_fact_shows_its_reasons(page, visit):
     page.set_viewport_size({"width": 360, "height": 600})
     visit("review?relation=profession")

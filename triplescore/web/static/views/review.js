@@ -86,8 +86,10 @@ export async function review(asked) {
   }
 
   async function page(offset) {
-    items = [];
+    const awaited = (items = []);
     const { total, facts, scores } = await get(path, { relation: relation.predicate, limit: PAGE, offset });
+    // The keys act on `items`, which must stay those of the page in view.
+    if (items !== awaited) throw new Error("Another page was asked for meanwhile.");
     items = (facts ?? scores).map(({ entity, value, type, probability, score }, at) => {
       const tag = h("span", { class: "tag" });
       const row = h("button", { type: "button", class: "queued", onclick: () => select(at) },
