@@ -9,6 +9,7 @@ import typer
 from kb import InputError, on_cluster
 from kb.io import notify
 from triplescore.cli import options
+from triplescore.cli.memory import share_one_heap
 from triplescore.cli.output import choose_format, write_table
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def score(
     store: options.Store = None,
 ) -> None:
     """Score from 0 to 7 how strongly entities belong to types. Trains on first use."""
+    share_one_heap()  # before any library starts threads
     import polars as pl
 
     from triplescore import batch
