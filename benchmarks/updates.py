@@ -4,6 +4,7 @@ python -m benchmarks.updates CUP --work DIR [--beside CHECKOUT] [--steps STEP...
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -161,6 +162,10 @@ def main():
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS))
     options = parser.parse_args()
     checkouts = [one.resolve() for one in (Path(__file__).parents[1], options.beside) if one]
+    # As pip does on installing. Else, under PYTHONDONTWRITEBYTECODE, every run would compile.
+    for checkout in checkouts:
+        for package in ("kb", "triplescore"):
+            compileall.compile_dir(checkout / package, quiet=1)
     work, table = options.work.resolve(), {}
     work.mkdir(parents=True, exist_ok=True)
     for step in options.steps:
